@@ -1,0 +1,3 @@
+from omt.cli.main import main
+
+main()

@@ -1,0 +1,72 @@
+"""The `omt` command."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from omt import __version__
+from omt.cli import explaining, models, research, sharing, study
+from omt.errors import OmtError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    *(study.code, study.review, study.agreement, study.score, study.report),
+    *(models.train, models.evaluate),
+    *(explaining.explain, explaining.app),
+    *(sharing.export, sharing.publish),
+    *(research.compare, research.stats, research.tune),
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _omt(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Code German answers to the Operant Motive Test."""
+
+
+def _set_up_output() -> None:
+    """Results go to standard output; messages, and no library's chatter, to standard error."""
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")  # a Windows code page lacks most characters
+    logger = logging.getLogger("omt")
+    logger.handlers = [logging.StreamHandler()]
+    logger.propagate = False
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    _set_up_output()
+    try:
+        app(arguments, prog_name="omt")
+    except OmtError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        fix = "Check the path, its permissions and the free disk space."
+        print(f"Error: {where}{error.strerror or error}. {fix}", file=sys.stderr)
+        sys.exit(1)

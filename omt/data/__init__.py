@@ -1,0 +1,1 @@
+"""Tables, survey layouts and labelled corpora."""

@@ -1,0 +1,96 @@
+"""`--data`: the starter corpus, the GermEval files, a PSE file or a lab's own table."""
+
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+from omt.codes import join_code
+from omt.data.answers import is_missing
+from omt.data.corpus import DESCRIPTIONS, Corpus, Row
+from omt.data.labels import label_reader
+from omt.data.survey import Layout, long_roles
+from omt.data.tables.limits import check_input_file
+from omt.data.tables.reading import Table
+from omt.errors import OmtError
+
+STARTER = "starter"
+_SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
+    "test": "test",
+}
+
+
+def load_corpus(data: str, layout: Layout | None = None, human_only: bool = False) -> Corpus:
+    """`human_only` leaves out the rows of a reviewed table that still hold the model's code."""
+    if data == STARTER:
+        return _from_builder(None)
+    path = Path(data)
+    if not path.is_dir():
+        check_input_file(path)
+    if path.is_dir() or (path.suffix.lower() == ".zip" and zipfile.is_zipfile(path)):
+        return _from_builder(path)
+    layout = layout or Layout()
+    return _from_table(layout.open(path), layout, human_only)
+
+
+def _from_builder(germeval: Path | None) -> Corpus:
+    from omt.data import builder
+
+    try:
+        splits, notes = (
+            builder.read_germeval(germeval) if germeval else (builder.read_starter(), [])
+        )
+    except builder.GermEvalError as error:
+        raise OmtError(str(error)) from error
+    rows = [
+        Row(example.id, example.text, join_code(example.motive, example.level), example.group, name)
+        for name, examples in splits.items()
+        for example in examples
+    ]
+    kind = "germeval" if germeval else STARTER
+    return Corpus(kind, DESCRIPTIONS[kind], rows, notes)
+
+
+def _from_table(table: Table, layout: Layout, human_only: bool) -> Corpus:
+    columns = {role: table.find(role) for role in ("split", "source", "motclass", "holdout")}
+    columns |= long_roles(table, layout) | {"text": table.find("text", layout.text_column)}
+    if columns["text"] is None:
+        raise table.missing("column 'text'", "Name it with --text-column")
+    kind = "table" if columns["motclass"] is None else "pse"
+    label_of = label_reader(table)
+    rows, by_model = list[Row](), 0
+    left_out: Counter[str] = Counter()
+    for position, (number, cells) in enumerate(table.rows(), 1):
+        cell = {role: "" if index is None else cells[index] for role, index in columns.items()}
+        if kind == "pse" and cell["holdout"].upper() in ("TRUE", "WAHR", "1"):
+            left_out["in the PSE holdout, whose text is redacted"] += 1
+        elif cell["motclass"].lower() == "mixed":
+            left_out["with mixed motives"] += 1
+        elif human_only and cell["source"] == "model":
+            left_out["coded by a model"] += 1
+        elif not (label := label_of(number, cells)):
+            left_out["with no label"] += 1
+        elif is_missing(cell["text"]):
+            left_out["with no text"] += 1
+        else:
+            split = _SPLIT_NAMES.get(cell["split"].lower(), "")
+            if columns["split"] is not None and not split:
+                raise table.error(number, "the split is unknown. Write train, dev or test")
+            row_id = cell["id"] or str(position)
+            rows.append(Row(row_id, cell["text"], label, cell["participant"], split))
+            by_model += cell["source"] == "model"
+    if not rows:
+        raise OmtError(f"{table.path} has no row with both a text and a label. Add some.")
+    notes = table.notes + [f"Left out {count} rows {why}." for why, count in left_out.items()]
+    description = DESCRIPTIONS[kind]
+    if by_model:
+        description += f", {by_model} of its {len(rows)} rows model-labelled"
+        notes.append(
+            f"{by_model} of {len(rows)} labels are a model's own, so scores on this table flatter "
+            "that model. --human-only leaves them out."
+        )
+    sides = Counter(group for group, _ in {(row.group, row.split) for row in rows if row.group})
+    if shared := sum(count > 1 for count in sides.values()):
+        notes.append(f"{shared} participants are in more than one split, which flatters scores.")
+    return Corpus(kind, description, rows, notes)

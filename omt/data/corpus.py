@@ -1,0 +1,118 @@
+"""Labelled rows, and seeded splits that keep each participant on one side."""
+
+import hashlib
+import json
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from omt.codes import is_stray
+from omt.errors import OmtError
+
+SPLITS = ("train", "dev", "test")
+DEFAULT_SEED = 42
+DESCRIPTIONS = {
+    "starter": "the starter corpus: invented OMT answers, model-written and model-labelled",
+    "germeval": "GermEval 2020 Task 1, subtask 2: OMT answers coded by trained psychologists",
+    "pse": "Picture Story Exercise sentences, not OMT answers, coded by experts "
+    "(Schönbrodt et al. 2020, doi:10.23668/psycharchives.2738, CC BY 4.0)",
+    "table": "a table of labelled answers supplied by the user",
+}
+_SPLIT_FOLDS = 7  # one fold for dev, one for test
+
+
+class Row(NamedTuple):
+    id: str
+    text: str
+    label: str
+    group: str = ""  # the participant, or the starter corpus's batch
+    split: str = ""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    kind: str  # starter, germeval, pse or table
+    description: str  # goes into cards, so it holds neither answers nor paths
+    rows: list[Row]
+    notes: list[str] = field(default_factory=list)  # what was dropped or repaired
+
+    @property
+    def digest(self) -> str:
+        """SHA-256 of the content, the same however the file was saved or sorted."""
+        content = sorted((row.text, row.label, row.group, row.split) for row in self.rows)
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+    def part(self, split: str) -> list[Row]:
+        return [row for row in self.rows if row.split == split]
+
+    def with_splits(self, seed: int = DEFAULT_SEED) -> "Corpus":
+        """This corpus with train and dev rows, and test rows unless its own split has none."""
+        given = {row.split for row in self.rows}
+        if {"train", "dev"} <= given:
+            return self
+        if "train" in given:
+            train, dev = hold_out(self.part("train"), seed)
+            rows = [*train, *(row._replace(split="dev") for row in dev), *self.part("test")]
+        elif given == {""}:
+            folds = assign_folds(self.rows, min(_SPLIT_FOLDS, max(3, _units(self.rows))), seed)
+            rows = [
+                row._replace(split={0: "test", 1: "dev"}.get(fold, "train"))
+                for row, fold in zip(self.rows, folds, strict=True)
+            ]
+        else:
+            raise OmtError("No row has the split 'train'. Mark some, or remove that column.")
+        return replace(self, rows=rows)
+
+
+def learnable(rows: Sequence[Row]) -> list[Row]:
+    """Rows with a possible label. GermEval's stray pairs are scored, but not learnt."""
+    return [row for row in rows if row.label and not is_stray(row.label)]
+
+
+def _unit(row: Row) -> str:
+    # With no participant, at least copies of one answer stay together.
+    return f"group {row.group}" if row.group else f"text {row.text}"
+
+
+def _units(rows: Sequence[Row]) -> int:
+    return len({_unit(row) for row in rows})
+
+
+def assign_folds(rows: Sequence[Row], folds: int, seed: int) -> list[int]:
+    """A stratified fold number for each row, whatever the order of the rows."""
+    grouped = any(row.group for row in rows)
+    if _units(rows) < folds:
+        what = "participants" if grouped else "different answers"
+        raise OmtError(f"{_units(rows)} {what} cannot be split {folds} ways. Add more data.")
+    units = [hashlib.sha256(f"{seed} {_unit(row)}".encode()).hexdigest() for row in rows]
+    labels = [row.label for row in rows]
+    if grouped:
+        stratified = _stratified_groups(labels, units, folds)
+        if len(set(stratified)) == folds:
+            return stratified
+    fold_of: dict[str, int] = {}
+    for _, unit in sorted(zip(labels, units, strict=True)):
+        fold_of.setdefault(unit, len(fold_of) % folds)
+    return [fold_of[unit] for unit in units]
+
+
+def _stratified_groups(labels: list[str], units: list[str], folds: int) -> list[int]:
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    assigned = [0] * len(labels)
+    if max(map(labels.count, set(labels))) < folds:
+        return assigned
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        for fold, (_, held) in enumerate(StratifiedGroupKFold(folds).split(labels, labels, units)):
+            for index in held:
+                assigned[index] = fold
+    return assigned
+
+
+def hold_out(rows: Sequence[Row], seed: int) -> tuple[list[Row], list[Row]]:
+    """Split training rows into those to learn from and those to stop early on."""
+    folds = assign_folds(rows, min(_SPLIT_FOLDS, max(2, _units(rows))), seed)
+    pairs = list(zip(rows, folds, strict=True))
+    return [row for row, fold in pairs if fold], [row for row, fold in pairs if not fold]

@@ -1,0 +1,24 @@
+"""Read each row's label from a table's code, motive and level columns."""
+
+from collections.abc import Callable
+
+from omt.codes import parse_label
+from omt.data.tables.reading import Table
+
+
+def label_reader(table: Table) -> Callable[[int, list[str]], str]:
+    """A function from a row's number and cells to its label."""
+    columns = {role: table.find(role) for role in ("code", "motive", "level")}
+    found = {role: column for role, column in columns.items() if column is not None}
+    if not found:
+        raise table.missing(
+            "column 'code', 'motive' or 'level'", "Rename its label column, or run omt code first"
+        )
+
+    def read(number: int, cells: list[str]) -> str:
+        try:
+            return parse_label(**{role: cells[column] for role, column in found.items()})
+        except ValueError as error:
+            raise table.error(number, str(error)) from None
+
+    return read

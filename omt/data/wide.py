@@ -1,0 +1,191 @@
+"""Which columns of a row-per-person export belong to which picture."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import islice
+
+from omt.data.answers import is_missing, is_personal, natural_key
+from omt.data.tables.names import matches
+from omt.data.tables.reading import Table
+from omt.errors import OmtError
+
+Pictures = dict[str, list[int]]  # a picture's number, and its columns in question order
+_Groups = dict[int, dict[str, int]]  # picture number -> question -> column
+
+_MOST_QUESTIONS = 6
+_SAMPLE_ROWS = 2000
+_NUMBERED = re.compile(r"(\D*)([0-9]{1,9})(?![0-9])(.*)", re.DOTALL)
+_PICTURE_WORD = re.compile(r"(.*(?:bild|pic|picture|image)[ _.]?)([0-9]{1,9})(.*)", re.DOTALL)
+
+
+def _ambiguous(table: Table, why: str, example: str) -> OmtError:
+    return OmtError(
+        f"{table.path} is ambiguous: {why}. Name the answer columns and how many belong to a "
+        f"picture, for example: --answers '{example}*' --per-picture 3"
+    )
+
+
+class _Content:
+    """What the first rows say about each column."""
+
+    def __init__(self, table: Table) -> None:
+        rows = [cells for _, cells in islice(table.rows(), _SAMPLE_ROWS)]
+        self.cells = [
+            [row[column] for row in rows if not is_missing(row[column])]
+            for column in range(len(table.columns))
+        ]
+
+    def is_text(self, column: int) -> bool:
+        cells = self.cells[column]
+        worded = sum(bool(re.search(r"[^\W\d_]{2}", c)) and not is_personal(c) for c in cells)
+        return 2 * worded >= len(cells) > 0
+
+    def is_choice(self, columns: Sequence[int]) -> bool:
+        """Few short values that come back again and again: a rating scale with worded options."""
+        cells = [cell for column in columns for cell in self.cells[column]]
+        few = len(set(cells)) <= min(9, len(cells) / 3)
+        return few and all(len(cell.split()) <= 5 for cell in set(cells))
+
+
+def _families(table: Table, columns: Sequence[int]) -> dict[str, _Groups]:
+    """Columns by the stem of their names, as OM for OM01_02, then by picture and question."""
+    families: dict[str, _Groups] = defaultdict(lambda: defaultdict(dict))
+    repeats = Counter(table.columns[column] for column in columns)
+    seen: Counter[str] = Counter()
+    for column in columns:
+        name = table.columns[column]
+        worded = _PICTURE_WORD.fullmatch(name.casefold())
+        if name and repeats[name] > 1:  # question texts as headings: each picture repeats them
+            seen[name] += 1
+            families[""][seen[name]][f"heading {name}"] = column
+        elif worded and re.search(r"\d", worded[1]):  # Frage1_Bild2
+            families[re.split(r"\d", name)[0]][int(worded[2])][worded[1] + worded[3]] = column
+        elif match := _NUMBERED.fullmatch(name):
+            stem = next((s for s in families if s.casefold() == match[1].casefold()), match[1])
+            question = re.sub(r"(?<!\d)0+(?=\d)", "", match[3].casefold())
+            if question in families[stem][int(match[2])]:  # OM01_01 beside OM1_1
+                question += f" {column}"
+            families[stem][int(match[2])][question] = column
+    return families
+
+
+def _in_question_order(questions: dict[str, int]) -> list[int]:
+    """Numbered or lettered questions are sorted. Named ones keep the file's order."""
+    if all(re.search(r"\d|(?<![a-zäöüß])[a-z]\W*$", q) and " " not in q for q in questions):
+        return [questions[question] for question in sorted(questions, key=natural_key)]
+    return sorted(questions.values())
+
+
+def _pictures(groups: _Groups) -> Pictures:
+    return {str(number): _in_question_order(groups[number]) for number in sorted(groups)}
+
+
+def _by_question_stem(families: dict[str, _Groups]) -> _Groups:
+    """wichtig_1, gefuehl_1, wichtig_2, ...: the stem is the question, the number the picture."""
+    groups: _Groups = defaultdict(dict)
+    if len({frozenset(family) for family in families.values()}) == 1:
+        for stem, family in families.items():
+            for number, questions in family.items():
+                for question, column in questions.items():
+                    groups[number][f"stem {stem}{question}"] = column
+    return groups
+
+
+def _text_groups(groups: _Groups, content: _Content) -> _Groups:
+    """The family's free-text questions. One counts for all pictures, even where it is empty."""
+    worded = {n: g for n, g in groups.items() if any(map(content.is_text, g.values()))}
+    free = {n: g for n, g in worded.items() if not content.is_choice(list(g.values()))} or worded
+    asked = {q for group in free.values() for q, c in group.items() if content.is_text(c)}
+    shapes = {frozenset(group) for group in free.values()}
+    span = range(min(free, default=0), max(free, default=0))
+    kept = {}
+    for number, group in groups.items():
+        empty = not any(content.cells[column] for column in group.values())
+        if number in free or (frozenset(group) in shapes and (empty or number in span)):
+            kept[number] = {q: column for q, column in group.items() if q in asked}
+    return kept
+
+
+def detect_pictures(table: Table) -> Pictures:
+    """The mapping that the names and contents imply; empty if the table is not wide."""
+    content = _Content(table)
+    named = _families(table, range(len(table.columns)))
+    families = {s: g for s, f in named.items() if (g := _text_groups(f, content))}
+    free = {
+        stem: groups
+        for stem, groups in families.items()
+        if not content.is_choice([c for group in groups.values() for c in group.values()])
+    }
+    families = free or families
+    nested = {s: g for s, g in families.items() if max(map(len, g.values())) > 1}
+    several = {stem: groups for stem, groups in nested.items() if len(groups) > 1}
+    flat = {s: g for s, g in families.items() if s not in nested and len(g) > 1}
+    if not several and flat:
+        if len(flat) > 1 and (groups := _by_question_stem(flat)):
+            return _pictures(groups)
+        stem = max(flat, key=lambda stem: len(flat[stem]))
+        why = f"the names of the {len(flat[stem])} columns {stem}... do not show the pictures"
+        raise _ambiguous(table, why, stem)
+    candidates = several or nested
+    if not candidates:
+        return {}
+    stem = max(candidates, key=lambda stem: len(candidates[stem]))
+    if len(candidates) > 1:
+        raise _ambiguous(table, f"columns {' and '.join(candidates)} both hold free text", stem)
+    usual = Counter(frozenset(g) for g in candidates[stem].values() if len(g) > 1).most_common()
+    # A lone column such as Q21 or Q21_TEXT is a comment field.
+    groups = {n: g for n, g in candidates[stem].items() if len(g) > 1 or g.keys() <= usual[0][0]}
+    sizes = sorted({len(group) for group in groups.values()})
+    if len(sizes) > 1 or sizes[0] > _MOST_QUESTIONS:
+        why = f"the names {stem}... suggest {' or '.join(map(str, sizes))} questions a picture"
+        raise _ambiguous(table, why, stem)
+    return _pictures(groups)
+
+
+def unused_text_columns(table: Table, used: set[int]) -> list[str]:
+    """Columns that read like answers but are not mapped, for the user to check."""
+    content = _Content(table)
+    return [
+        table.columns[column]
+        for column, cells in enumerate(content.cells)
+        if column not in used
+        and content.is_text(column)
+        and sum(len(cell.split()) for cell in cells) >= 3 * len(cells)
+    ]
+
+
+def chosen_pictures(table: Table, columns: Sequence[int], per_picture: int | None) -> Pictures:
+    """The mapping for columns that the user chose."""
+    families = _families(table, columns)
+    groups = next(iter(families.values())) if len(families) == 1 else _by_question_stem(families)
+    sizes = {len(group) for group in groups.values()}
+    complete = sum(map(len, groups.values())) == len(columns)
+    if per_picture is None:
+        if complete and 1 < max(sizes) <= _MOST_QUESTIONS:
+            return _pictures(groups)
+        raise OmtError(
+            f"{table.path}: the names of the {len(columns)} answer columns do not show the "
+            "pictures. Add --per-picture with the number of questions for each picture."
+        )
+    if len(columns) % per_picture:
+        raise OmtError(
+            f"{table.path}: {len(columns)} answer columns cannot be split into pictures of "
+            f"{per_picture}. Check --answers and --per-picture."
+        )
+    if complete and sizes == {per_picture}:
+        return _pictures(groups)
+    if complete:
+        by_number = list(_pictures(groups).values())
+        if len(by_number) == per_picture and len(sizes) == 1 and min(sizes) % per_picture:
+            by_number = list(map(list, zip(*by_number, strict=True)))  # F1_01 ... F3_20
+        columns = [column for group in by_number for column in group]
+    starts = range(0, len(columns), per_picture)
+    return {str(n): list(columns[s : s + per_picture]) for n, s in enumerate(starts, 1)}
+
+
+def matching_columns(table: Table, pattern: str) -> list[int]:
+    columns = [index for index, name in enumerate(table.columns) if matches(name, pattern)]
+    if not columns:
+        raise table.missing(f"column that matches {pattern!r}", "Check --answers")
+    return columns

@@ -1,0 +1,1 @@
+"""Why a model gave a code: attention, attribution and corpus analyses."""

@@ -1,0 +1,123 @@
+"""Atomic outputs, content digests and version-stamped JSON."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from omt.errors import OmtError, first_line
+
+FORMAT_VERSION = 1
+
+
+def _scratch_name(path: Path) -> Path:
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once the block has succeeded."""
+    scratch = _scratch_name(path)
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        try:
+            scratch.replace(path.resolve())
+        except OSError as error:
+            raise OmtError(
+                f"{path} cannot be replaced ({error.strerror}). "
+                "Close it if it is open in another program, or choose another output."
+            ) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Like `atomic_file`, for a folder. Call `check_output_folder` first."""
+    scratch, old = _scratch_name(path), _scratch_name(path)
+    path = path.resolve()
+    scratch.mkdir()
+    try:
+        yield scratch
+        if path.exists():
+            path.rename(old)
+        try:
+            scratch.rename(path)
+        except OSError:
+            if old.exists():
+                old.rename(path)
+            raise
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def check_output_folder(
+    path: Path, marker: str, overwrite: bool, inputs: Iterable[str | Path] = ()
+) -> None:
+    """Refuse to replace a folder unasked, or one without `marker`, which is not ours."""
+    if path.is_file():
+        raise OmtError(f"{path} is a file. Give a folder as the output.")
+    if path.resolve() == Path.cwd():
+        raise OmtError(f"{path} is the current folder. Give a new folder as the output.")
+    if not path.exists() or not any(path.iterdir()):
+        return
+    if not (path / marker).exists():
+        raise OmtError(f"{path} holds other files. Give a new or empty folder as the output.")
+    if not overwrite:
+        raise OmtError(f"{path} holds a finished result. Give another folder, or --overwrite.")
+    for source in map(Path, inputs):
+        if source.exists() and source.resolve().is_relative_to(path.resolve()):
+            raise OmtError(f"Replacing {path} would delete the input {source}. Give a new folder.")
+
+
+def check_output_file(path: Path, *inputs: Path | None) -> None:
+    """Refuse an output that is a folder or one of the inputs."""
+    if path.is_dir():
+        raise OmtError(f"{path} is a folder. Give a file name as the output.")
+    for source in inputs:
+        if source and source.exists() and path.exists() and path.samefile(source):
+            raise OmtError(f"{path} is also an input. Give the output another name.")
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_file(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    stamped = {"format_version": FORMAT_VERSION, **content}
+    write_text(path, json.dumps(stamped, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Read a JSON object, refusing one stamped by a newer release."""
+    try:
+        content = json.loads(path.read_text(encoding="utf-8"))
+        version = int(content.pop("format_version", FORMAT_VERSION))
+    except (OSError, ValueError, AttributeError, TypeError) as error:
+        raise OmtError(
+            f"{path} cannot be read ({first_line(error)}). Copy the folder again, or retrain."
+        ) from error
+    if version > FORMAT_VERSION:
+        raise OmtError(f"{path} has format {version}, from a newer release. Upgrade omt-coder.")
+    return dict(content)
+
+
+def digest_files(paths: Iterable[Path]) -> str:
+    """SHA-256 over the files' contents, in the order given."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()

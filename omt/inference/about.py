@@ -1,0 +1,66 @@
+"""What a model folder says about itself."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from omt.data.corpus import DESCRIPTIONS
+from omt.files import digest_files, read_json
+
+PROVENANCE = "provenance.json"
+METRICS = "metrics.json"
+
+LIMITS_OF_USE = (
+    "For research on groups only. Not for hiring, admission, diagnosis or any other decision "
+    "about a person. It measures nothing about mental health.",
+    "Check it against human coding of a random sample of your own answers before you publish.",
+    "Writing style sways the model, so dialect and second-language writers may be coded worse.",
+    "Scoring identifiable people is profiling under the GDPR, and the EU AI Act counts uses in "
+    "education and employment as high-risk.",
+)
+NOTICES = {
+    "starter": "This model learnt from the starter corpus, which is model-written and "
+    "model-labelled. It is a demonstration, not a validated instrument.",
+    "pse": "This model learnt from Picture Story Exercise sentences. "
+    "Its scores there say nothing about its accuracy on OMT answers.",
+}
+
+
+@dataclass(frozen=True)
+class About:
+    hash: str = ""
+    notice: str = ""
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def training_data(self) -> str:
+        stages = [*self.provenance.get("earlier_data", []), self.provenance.get("data")]
+        described = [stage["description"] for stage in stages if stage]
+        if not described:  # such as after a stock Trainer, which keeps only the config's notice
+            earlier = [DESCRIPTIONS[kind] for kind, text in NOTICES.items() if text in self.notice]
+            described = [*earlier, "data that the model folder does not record"]
+        return "; then ".join(described)
+
+
+def notices_for(training_data: Iterable[str]) -> list[str]:
+    """The warnings that go with these descriptions of training data."""
+    described = " ".join(training_data)
+    return [notice for kind, notice in NOTICES.items() if DESCRIPTIONS[kind] in described]
+
+
+def model_hash(folder: Path) -> str:
+    """A digest of the files that decide what a model predicts."""
+    names = ("config.json", "tokenizer.json", "system.json", "model.onnx")
+    files = [*folder.glob("*"), *folder.glob("part-*/**/*")]
+    deciding = [path for path in files if path.name in names or path.suffix == ".safetensors"]
+    return digest_files(sorted(deciding, key=Path.as_posix))[:16]
+
+
+def read_about(folder: Path) -> About:
+    provenance, config = (
+        read_json(folder / name) if (folder / name).exists() else {}
+        for name in (PROVENANCE, "config.json")
+    )
+    notice = provenance.get("notice") or config.get("notice", "")
+    return About(model_hash(folder), notice, provenance)

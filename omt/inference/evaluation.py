@@ -1,0 +1,43 @@
+"""Score predictions against labelled rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from omt.codes import fits
+from omt.data.corpus import Row
+from omt.errors import OmtError
+from omt.inference.coder import Prediction
+from omt.metrics.calibration import calibration_report
+from omt.metrics.omt_metric.scores import Scorer
+from omt.metrics.resampling import bootstrap_intervals, resampling_units
+
+
+def scorer_for(predictions: Sequence[str], references: Sequence[str]) -> Scorer:
+    try:
+        return Scorer(predictions, references)
+    except ValueError as error:
+        raise OmtError(f"These labels cannot be compared. {error}") from error
+
+
+def evaluate_predictions(predictions: Sequence[Prediction], rows: Sequence[Row]) -> dict[str, Any]:
+    """Scores with 95% intervals, and how well confidence matches accuracy."""
+    pairs = [(p, row) for p, row in zip(predictions, rows, strict=True) if row.label]
+    scorer = scorer_for([p.code for p, _ in pairs], [row.label for _, row in pairs])
+    units, unit_name = resampling_units([row.group for _, row in pairs])
+    coded = [(p, row) for p, row in pairs if p.confidence is not None]
+    calibration = calibration_report(
+        [p.confidence or 0.0 for p, _ in coded], [fits(p.code, row.label) for p, row in coded]
+    )
+    return {
+        **scorer.report(),
+        "intervals": bootstrap_intervals(scorer.summary, units),
+        "resampled": unit_name,
+        **calibration,
+    }
+
+
+def submission_text(predictions: Sequence[Prediction], rows: Sequence[Row]) -> str:
+    """GermEval's format. It has no way to say "no code", so an empty text is sent as 0."""
+    pairs = zip(predictions, rows, strict=True)
+    lines = [f"{row.id}\t{p.motive or 0}\t{p.level or 0}\n" for p, row in pairs]
+    return "".join(["UUID\tmotive\tlevel\n", *lines])

@@ -1,0 +1,51 @@
+"""`--fast`: 8-bit integers in ONNX Runtime, with close calls coded again in full precision."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from omt.errors import OmtError, require
+from omt.inference.batching import sorted_batches
+from omt.inference.transformer import TransformerCoder
+from omt.model.checkpoints import is_omt_model
+from omt.model.packed import embed, layers_of
+
+CLOSE_CALL = 0.15  # between the two best logits; see docs/speed.md
+
+
+class FastCoder(TransformerCoder):
+    def __init__(self, folder: Path) -> None:
+        runtime = require("onnxruntime", "fast")
+        require("onnx", "fast")
+        from omt.inference.int8_graph import int8_graph
+
+        if not (folder / "config.json").exists() or not is_omt_model(str(folder)):
+            raise OmtError(
+                f"--fast needs an OmtForMotiveLevel, and {folder} is none. Leave it out."
+            )
+        super().__init__(folder)
+        encoder = self.model.cpu().encoder
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # torch runs between
+        graph = int8_graph(layers_of(encoder), encoder.config.num_attention_heads)
+        self._session = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    @torch.inference_mode()
+    def rough_logits(self, ids: Sequence[Sequence[int]]) -> np.ndarray:
+        cls_states = np.empty((len(ids), self.model.encoder.config.hidden_size), np.float32)
+        # Only answers of one length share a batch. With no padding and a scale for each token,
+        # an answer's arithmetic is the same whatever else is in the file.
+        for batch in sorted_batches(ids, 512, same_length=True):
+            states = embed(self.model.encoder, torch.tensor([ids[index] for index in batch]))
+            cls_states[batch] = self._session.run(None, {"states": states.numpy()})[0][:, 0]
+        return np.asarray(self.model.classify(torch.from_numpy(cls_states)).numpy())
+
+    def logits(self, ids: Sequence[Sequence[int]]) -> np.ndarray:
+        logits = self.rough_logits(ids)
+        ranked = np.sort(logits)
+        close = np.flatnonzero(ranked[:, -1] - ranked[:, -2] < CLOSE_CALL)
+        logits[close] = super().logits([ids[index] for index in close])
+        return logits

@@ -1,0 +1,1 @@
+"""Scores, intervals, significance and agreement."""

@@ -1,0 +1,106 @@
+"""Configuration of OmtForMotiveLevel. Needs only transformers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from transformers import AutoConfig, PreTrainedConfig
+
+FORMAT_VERSION = 1
+FAMILIES = ("bert", "distilbert", "xlm", "xlm-roberta")
+MOTIVES = ("0", "A", "L", "M", "F")
+LEVELS = ("0", "1", "2", "3", "4", "5")
+CODES = ("0", *(motive + level for motive in MOTIVES[1:] for level in LEVELS[1:]))
+ALL_PAIRS = ("0", *[motive + level for motive in MOTIVES for level in LEVELS][1:])
+
+
+def head_rows(code: str) -> tuple[int | None, int | None]:
+    """A code's row in the motive head and in the level head; None for a part that it lacks."""
+    if code in ALL_PAIRS:
+        return MOTIVES.index(code[0]), LEVELS.index(code[-1])
+    if code in MOTIVES:
+        return MOTIVES.index(code), None
+    if code in LEVELS:
+        return None, LEVELS.index(code)
+    raise ValueError(f"{code!r} is not an OMT label. Write A1 to F5, 0, a motive or a level.")
+
+
+class OmtConfig(PreTrainedConfig):
+    """An encoder's configuration, and the codes to choose from.
+
+    Args:
+        encoder_config: A BERT, DistilBERT, XLM or XLM-RoBERTa configuration, or its dict.
+            The default has the shape of google-bert/bert-base-german-cased.
+        codes: The labels, in the order of `logits`: the 21 real codes by default. Any of the
+            30 pairs, motives alone (`"A"`) or levels alone (`"3"`) will do.
+        interaction: Add a term of its own to each motive-by-level pair.
+        head_dropout: Dropout on the pooled CLS token.
+        notice: A warning to show whenever the model is loaded.
+    """
+
+    model_type = "omt"
+    sub_configs = {"encoder_config": AutoConfig}  # noqa: RUF012
+
+    def __init__(
+        self,
+        encoder_config: PreTrainedConfig | dict[str, Any] | None = None,
+        codes: Sequence[str] | None = None,
+        interaction: bool = False,
+        head_dropout: float = 0.1,
+        notice: str = "",
+        format_version: int = FORMAT_VERSION,
+        **kwargs: Any,
+    ) -> None:
+        if format_version > FORMAT_VERSION:
+            raise ValueError(f"The model has format {format_version}. Upgrade omt-coder.")
+        if kwargs.pop("model_type", "omt") != "omt":
+            # transformers would go on with a random encoder and one line in the log.
+            raise ValueError(
+                "This checkpoint is a plain encoder, not an OMT model. "
+                "Start from it with OmtForMotiveLevel.from_encoder(name)."
+            )
+        if encoder_config is None:
+            encoder_config = {"model_type": "bert", "vocab_size": 30000}
+        if isinstance(encoder_config, dict):
+            encoder_config = AutoConfig.for_model(**encoder_config)
+        if encoder_config.model_type not in FAMILIES:
+            raise ValueError(
+                f"The encoder is a {encoder_config.model_type} model. "
+                f"Use one of these families: {', '.join(FAMILIES)}."
+            )
+        stored = {int(index): code for index, code in (kwargs.get("id2label") or {}).items()}
+        codes = codes or [stored[index] for index in sorted(stored)] or CODES
+        if len({head_rows(code) for code in codes}) < len(codes):
+            raise ValueError(f"A code is listed twice in {list(codes)}.")
+        kwargs["id2label"] = dict(enumerate(codes))
+        kwargs["label2id"] = {code: index for index, code in enumerate(codes)}
+        self.encoder_config = encoder_config
+        self.interaction = interaction
+        self.head_dropout = head_dropout
+        self.notice = notice
+        self.format_version = format_version
+        super().__init__(**kwargs)
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        """The labels, in the order of `logits`."""
+        labels: Any = self.id2label
+        return tuple(labels[index] for index in range(len(labels)))
+
+    def label_mask(self, label: str) -> list[int]:
+        """1 for each code that fits `label` (`"A1"`, `"A"` or `"3"`): one row of `labels`."""
+        wanted = head_rows(label)
+        mask = [
+            int(all(a == b or None in (a, b) for a, b in zip(head_rows(code), wanted, strict=True)))
+            for code in self.codes
+        ]
+        if not any(mask):
+            raise ValueError(f"None of this model's codes {self.codes} fits the label {label!r}.")
+        return mask
+
+    def get_text_config(self, *args: Any, **kwargs: Any) -> PreTrainedConfig:
+        return self.encoder_config
+
+
+OmtConfig.keys_to_ignore_at_inference = ["hidden_states", "attentions"]
+# Makes every save_pretrained copy this file, so that a saved model loads without omt-coder.
+OmtConfig.register_for_auto_class()

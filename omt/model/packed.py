@@ -1,0 +1,135 @@
+"""The encoder's forward pass with no padding, and the last layer for CLS alone.
+
+It runs on the model's own weights, gradients included, and gives the stock pass's results.
+On a CPU nearly all time goes into linear layers, so each token left out of them is time saved.
+"""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from omt.model.modeling_omt import OmtForMotiveLevel
+
+
+class Layer(NamedTuple):
+    """One transformer layer. The supported families differ only in what they call its parts."""
+
+    query: nn.Linear
+    key: nn.Linear
+    value: nn.Linear
+    mix: nn.Linear
+    mix_norm: nn.LayerNorm
+    up: nn.Linear
+    activation: Callable[[Tensor], Tensor]
+    down: nn.Linear
+    down_norm: nn.LayerNorm
+
+    def parameters(self) -> list[nn.Parameter]:
+        return [p for part in self if isinstance(part, nn.Module) for p in part.parameters()]
+
+
+def layers_of(encoder: Any) -> list[Layer]:
+    family = encoder.config.model_type
+    if family == "xlm":
+        parts = encoder.attentions, encoder.layer_norm1, encoder.ffns, encoder.layer_norm2
+        return [
+            Layer(a.q_lin, a.k_lin, a.v_lin, a.out_lin, first, f.lin1, f.act, f.lin2, second)
+            for a, first, f, second in zip(*parts, strict=True)
+        ]
+    if family == "distilbert":
+        return [
+            Layer(
+                *(getattr(block.attention, f"{name}_lin") for name in ("q", "k", "v", "out")),
+                mix_norm=block.sa_layer_norm,
+                up=block.ffn.lin1,
+                activation=block.ffn.activation,
+                down=block.ffn.lin2,
+                down_norm=block.output_layer_norm,
+            )  # type: ignore[misc]
+            for block in encoder.transformer.layer
+        ]
+    return [
+        Layer(
+            query=block.attention.self.query,
+            key=block.attention.self.key,
+            value=block.attention.self.value,
+            mix=block.attention.output.dense,
+            mix_norm=block.attention.output.LayerNorm,
+            up=block.intermediate.dense,
+            activation=block.intermediate.intermediate_act_fn,
+            down=block.output.dense,
+            down_norm=block.output.LayerNorm,
+        )
+        for block in encoder.encoder.layer
+    ]
+
+
+def embed(encoder: Any, input_ids: Tensor) -> Tensor:
+    """What the first layer receives, for right-padded ids."""
+    if encoder.config.model_type != "xlm":
+        return encoder.embeddings(input_ids=input_ids)
+    positions = encoder.position_embeddings.weight[: input_ids.shape[1]]
+    states = encoder.layer_norm_emb(encoder.embeddings(input_ids) + positions)
+    return functional.dropout(states, encoder.dropout, encoder.training)
+
+
+def _dropout(states: Tensor, rate: float) -> Tensor:
+    if not rate:
+        return states
+    # torch's CPU dropout draws one number an element, on one thread. One draw here serves four.
+    draws = torch.empty(states.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+    keep = draws.view(torch.int16)[: states.numel()] >= round(rate * 2**16) - 2**15
+    return states * (keep.view(states.shape) / (1 - rate))
+
+
+def _attend(
+    query: Tensor, key: Tensor, value: Tensor, runs: list[tuple[int, int]], heads: int, rate: float
+) -> Tensor:
+    """Attention within each answer. `runs` holds (answers, length) for neighbours of one length."""
+    width = key.shape[-1]
+    tokens = [answers * length for answers, length in runs]
+    asking = tokens if len(query) == len(key) else [answers for answers, _ in runs]
+    mixed = []
+    for (answers, _), *parts in zip(
+        runs, query.split(asking), key.split(tokens), value.split(tokens), strict=True
+    ):
+        q, k, v = (part.view(answers, -1, heads, width // heads).transpose(1, 2) for part in parts)
+        attended = functional.scaled_dot_product_attention(q, k, v, dropout_p=rate)
+        mixed.append(attended.transpose(1, 2).reshape(-1, width))
+    return torch.cat(mixed)
+
+
+def _dropout_rates(encoder: Any) -> tuple[float, float]:
+    config = encoder.config
+    if not encoder.training:
+        return 0.0, 0.0
+    if config.model_type in ("xlm", "distilbert"):
+        return config.dropout, config.attention_dropout
+    return config.hidden_dropout_prob, config.attention_probs_dropout_prob
+
+
+def packed_logits(model: OmtForMotiveLevel, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    """The same as `model(input_ids, attention_mask).logits`, for right-padded ids."""
+    encoder = model.encoder
+    if input_ids.device.type != "cpu":  # there, many small attention calls cost more than padding
+        return model(input_ids=input_ids, attention_mask=attention_mask).logits
+    lengths = attention_mask.sum(-1)
+    runs = [(len(list(group)), length) for length, group in groupby(lengths.tolist())]
+    heads = encoder.config.num_attention_heads
+    rate, attention_rate = _dropout_rates(encoder)
+    mix_rate = 0.0 if encoder.config.model_type == "distilbert" else rate
+    states = embed(encoder, input_ids)[attention_mask.bool()]
+    layers = layers_of(encoder)
+    for layer in layers:
+        key, value = layer.key(states), layer.value(states)
+        if layer is layers[-1]:
+            states = states[lengths.cumsum(0) - lengths]
+        attended = _attend(layer.query(states), key, value, runs, heads, attention_rate)
+        states = layer.mix_norm(_dropout(layer.mix(attended), mix_rate).add_(states))
+        update = layer.down(layer.activation(layer.up(states)))
+        states = layer.down_norm(_dropout(update, rate).add_(states))
+    return model.classify(states)

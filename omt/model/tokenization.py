@@ -1,0 +1,62 @@
+"""Tokenizers: loading them, making them blind to letter case, and batching their output."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import AutoTokenizer, BertTokenizer, PreTrainedConfig
+
+
+def load_tokenizer(name: str, encoder_config: PreTrainedConfig) -> Any:
+    tokenizer = AutoTokenizer.from_pretrained(name, config=encoder_config, trust_remote_code=False)
+    # With its files missing, transformers builds a tokenizer that reads every word as unknown.
+    if len(tokenizer) <= len(set(tokenizer.all_special_tokens)):
+        raise ValueError("the tokenizer's files are missing")
+    tokenizer.padding_side = "right"
+    return tokenizer
+
+
+def fold_case(tokenizer: Any) -> Any:
+    """A lower-casing copy of a cased WordPiece tokenizer that still finds capitalised words.
+
+    Many participants write all in lower case, and a cased vocabulary shreds their nouns. So
+    each piece's commonest spelling (the one with the lowest id) is renamed to lower case:
+    "freundin" then reaches the embedding that was pre-trained for "Freundin". The result is
+    a stock tokenizer with the same ids. Other tokenizers are returned as they are.
+    """
+    if not isinstance(tokenizer, BertTokenizer) or tokenizer.do_lower_case:
+        return tokenizer
+    vocab: dict[str, int] = tokenizer.get_vocab()
+    settled = set(tokenizer.all_special_tokens)
+    for piece in sorted(vocab, key=vocab.__getitem__):
+        lower = piece.lower()
+        if piece in settled or lower in settled or piece.startswith("["):
+            continue
+        settled.add(lower)
+        if lower in vocab:
+            vocab[piece], vocab[lower] = vocab[lower], vocab[piece]
+        else:
+            vocab[lower] = vocab.pop(piece)
+    return type(tokenizer)(
+        vocab=vocab, do_lower_case=True, strip_accents=False, **tokenizer.special_tokens_map
+    )
+
+
+def token_limit(tokenizer: Any, encoder_config: PreTrainedConfig) -> int:
+    """The most tokens that a model reads of one answer."""
+    reserved = 2 if encoder_config.model_type == "xlm-roberta" else 0
+    return int(min(tokenizer.model_max_length, encoder_config.max_position_embeddings - reserved))
+
+
+def encode(tokenizer: Any, texts: Sequence[str], limit: int) -> tuple[list[list[int]], list[bool]]:
+    """Token ids, and which texts were cut to `limit`."""
+    ids = tokenizer(list(texts), truncation=True, max_length=limit + 1)["input_ids"]
+    cut = [len(row) > limit for row in ids]
+    return [row[: limit - 1] + row[-1:] if len(row) > limit else row for row in ids], cut
+
+
+def pad(rows: Sequence[Sequence[int]], pad_id: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """Right-padded ids and their attention mask."""
+    longest = max(map(len, rows))
+    ids = torch.tensor([[*row, *[pad_id] * (longest - len(row))] for row in rows])
+    return ids, (torch.arange(longest) < torch.tensor([[len(row)] for row in rows])).long()

@@ -1,0 +1,1 @@
+"""A study: coding, review, agreement, person scores and the report."""

@@ -1,0 +1,114 @@
+"""Agreement of a model with a human, or of two humans."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from omt.codes import MOTIVES
+from omt.data.survey import Layout
+from omt.errors import OmtError
+from omt.inference.evaluation import scorer_for
+from omt.metrics.display import interval_text
+from omt.metrics.icc import icc
+from omt.metrics.resampling import bootstrap_intervals, resampling_units
+from omt.study.coded import Coded, CodedTable, read_coded
+from omt.study.persons import available_counts, count_columns
+from omt.study.review import BLIND, match_by_id, review_sheets
+
+
+class _Pair(NamedTuple):
+    participant: str
+    first: str
+    second: str
+
+
+def _person_icc(pairs: Sequence[_Pair]) -> dict[str, Any]:
+    """On each person's counts over the answers that both have coded."""
+    people = defaultdict(list)
+    for pair in pairs:
+        if pair.participant:
+            people[pair.participant].append(pair)
+    known = available_counts(p.first for p in pairs) & available_counts(p.second for p in pairs)
+    result: dict[str, Any] = {"people": len(people), "icc": {}}
+    for motive in MOTIVES[1:]:
+        counts = [
+            [sum(motive in count_columns(pair[side]) for pair in own) for side in (1, 2)]
+            for own in people.values()
+        ]
+        if motive in known and counts and (found := icc(np.array(counts, float))):
+            result["icc"][motive] = {"value": found[0], "interval": found[1]}
+    return result | {"answers_per_person": median(map(len, people.values())) if people else None}
+
+
+def _own_code(answer: Coded) -> str:
+    # After a review the table holds the human's code, which would only agree with itself.
+    return answer.model_code or answer.code
+
+
+def agreement(first: CodedTable, path: Path, layout: Layout | None = None) -> dict[str, Any]:
+    """`first` against the codes in `path`, the reference. Of a review workbook only the blind
+    sheet counts: the doubtful answers are no random sample, and showed the model's code."""
+    blind = BLIND in review_sheets(path)
+    second = read_coded(path, Layout(sheet=BLIND) if blind else layout)
+    reviewed = any(a.source == "human" and a.model_code for a in second.answers)
+    pairs = [
+        _Pair(ours.participant or theirs.participant, _own_code(ours), theirs.code)
+        for ours, theirs in match_by_id(first, second)
+        if _own_code(ours) and not (reviewed and theirs.source == "model")
+    ]
+    if not pairs:
+        raise OmtError(
+            f"No id has a code in both {first.table.path} and {path}. "
+            + (f"Fill in the sheet '{BLIND}'." if blind else "Check their id columns.")
+        )
+    scorer = scorer_for([pair.first for pair in pairs], [pair.second for pair in pairs])
+    units, unit_name = resampling_units([pair.participant for pair in pairs])
+    ids = {answer.id for answer in first.answers}
+    return {
+        **scorer.report(),
+        "intervals": bootstrap_intervals(scorer.summary, units),
+        "resampled": unit_name,
+        "blind_sample": blind,
+        "unmatched": sum(bool(a.code) and a.id not in ids for a in second.answers),
+        **_person_icc(pairs),
+    }
+
+
+def agreement_rows(result: dict[str, Any]) -> list[tuple[str, float, str]]:
+    """Each measure's name, value and interval."""
+    names = {
+        "kappa": "kappa, code",
+        "motive_kappa": "kappa, motive",
+        "level_kappa": "kappa, level",
+        "accuracy": f"share with the same {result['scored_on']}",
+    }
+    if result["scored_on"] != "code":
+        del names["kappa"]
+    rows = [
+        (n, result[k], interval_text(result, k)) for k, n in names.items() if result[k] is not None
+    ]
+    for motive, found in result["icc"].items():
+        interval = " to ".join(f"{end:.3f}" for end in found["interval"])
+        rows.append((f"person-level ICC, {motive}", found["value"], interval))
+    return rows
+
+
+def agreement_notes(result: dict[str, Any]) -> list[str]:
+    sample = " of the blind random sample" if result["blind_sample"] else ""
+    notes = [
+        f"Both coded {result['n']} answers{sample}. "
+        f"Kappa intervals come from resampling {result['resampled']}."
+    ]
+    if result["unmatched"]:
+        notes.append(f"{result['unmatched']} ids of the second file are not in the first.")
+    if result["icc"]:
+        notes.append(
+            f"ICC(A,1) is over {result['people']} people, with a median of "
+            f"{result['answers_per_person']:g} doubly coded answers each. It describes whole "
+            "person scores only if both coded all of these people's answers."
+        )
+    return notes

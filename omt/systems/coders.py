@@ -1,0 +1,127 @@
+"""Coders that systems are built from."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from scipy.special import log_softmax
+
+from omt.codes import fits
+from omt.data.corpus import Row
+from omt.inference.coder import Coder, Scores
+from omt.inference.transformer import TransformerCoder
+from omt.metrics.calibration import fit_temperature
+from omt.metrics.omt_metric.scores import score_labels
+from omt.systems.parts import Examples, Featurizer, Head, Part, State
+
+
+class SystemCoder(Coder, Part):
+    """A Coder that can be saved."""
+
+
+def _masks(codes: Sequence[str], rows: Sequence[Row]) -> np.ndarray:
+    return np.array([[fits(code, row.label) for code in codes] for row in rows])
+
+
+class TunedCoder(TransformerCoder, SystemCoder):
+    kind = "transformer"
+
+    def state(self) -> State:
+        return State(model=self.folder)
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        assert state.model
+        return cls(state.model)
+
+
+class FeatureCoder(SystemCoder):
+    kind = "features"
+
+    def __init__(self, featurizer: Featurizer, head: Head) -> None:
+        self.featurizer, self.head = featurizer, head
+        self.temperature = 1.0
+
+    def fit(
+        self, train: Sequence[Row], dev: Sequence[Row], codes: Sequence[str], seed: int
+    ) -> None:
+        """Every training row's label must be one of `codes`. The featurizer arrives fitted."""
+        self.codes = tuple(codes)
+        index = {code: number for number, code in enumerate(codes)}
+        train_set, dev_set = (
+            Examples(
+                self.featurizer.transform([row.text for row in rows]),
+                np.array([index.get(row.label, -1) for row in rows]),
+            )
+            for rows in (train, dev)
+        )
+        self.head.fit(train_set, dev_set, len(codes), seed)
+        self.temperature = fit_temperature(self.head.logits(dev_set.features), _masks(codes, dev))
+
+    def scores(self, texts: Sequence[str]) -> Scores:
+        logits = self.head.logits(self.featurizer.transform(texts))
+        return Scores(logits / self.temperature, self.featurizer.truncated(texts))
+
+    def state(self) -> State:
+        settings = {"codes": self.codes, "temperature": self.temperature}
+        return State(settings, parts=[self.featurizer, self.head])
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        coder = cls(*state.parts)
+        coder.codes = tuple(state.settings["codes"])
+        coder.temperature = state.settings["temperature"]
+        return coder
+
+
+class ProductCoder(SystemCoder):
+    """Adds its members' weighted log-probabilities for each code.
+
+    With a motive model and a level model it is the paper's pairing, less the impossible pairs.
+    With two models of the same codes it is a blend.
+    """
+
+    kind = "product"
+
+    def __init__(
+        self,
+        members: Sequence[SystemCoder],
+        codes: Sequence[str],
+        weights: Sequence[float] = (1, 1),
+    ) -> None:
+        self.members, self.weights = list(members), list(weights)
+        self.codes = tuple(c for c in codes if all(self._column(m, c) >= 0 for m in members))
+
+    @staticmethod
+    def _column(member: Coder, code: str) -> int:
+        return next((i for i, label in enumerate(member.codes) if fits(code, label)), -1)
+
+    def _member_scores(self, texts: Sequence[str]) -> tuple[np.ndarray, list[bool]]:
+        parts, truncated = [], []
+        for member in self.members:
+            logits, cut = member.scores(texts)
+            parts.append(log_softmax(logits, 1)[:, [self._column(member, c) for c in self.codes]])
+            truncated.append(cut)
+        return np.stack(parts, -1), np.any(truncated, axis=0).tolist()
+
+    def scores(self, texts: Sequence[str]) -> Scores:
+        parts, truncated = self._member_scores(texts)
+        return Scores(parts @ np.array(self.weights), truncated)
+
+    def blend(self, dev: Sequence[Row]) -> None:
+        """Weigh two members for the best dev macro F1, and calibrate the result."""
+        parts, _ = self._member_scores([row.text for row in dev])
+
+        def score(weights: np.ndarray) -> float:
+            guesses = [self.codes[index] for index in (parts @ weights).argmax(1)]
+            return float(score_labels(guesses, [row.label for row in dev])["macro_f1"])
+
+        best = max((np.array([1 - share, share]) for share in (0, 0.25, 0.5, 0.75)), key=score)
+        self.weights = (best / fit_temperature(parts @ best, _masks(self.codes, dev))).tolist()
+
+    def state(self) -> State:
+        return State({"codes": self.codes, "weights": self.weights}, parts=self.members)
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        return cls(state.parts, **state.settings)

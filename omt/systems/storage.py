@@ -1,0 +1,55 @@
+"""Save a system as nested folders of JSON and safetensors. Nothing is pickled."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from omt.errors import OmtError, first_line
+from omt.files import read_json, write_json
+from omt.systems.coders import FeatureCoder, ProductCoder, TunedCoder
+from omt.systems.combined_features import Fused, Scaled
+from omt.systems.encoder_features import EncoderFeatures
+from omt.systems.networks import Network
+from omt.systems.ngrams import Ngrams
+from omt.systems.parts import Part, State
+from omt.systems.svm import Svm
+from omt.systems.word_vectors import WordVectors
+
+_PARTS: tuple[type[Part], ...] = (
+    *(FeatureCoder, ProductCoder, TunedCoder),
+    *(EncoderFeatures, Fused, Ngrams, Scaled, WordVectors),
+    *(Network, Svm),
+)
+
+
+def save_system(part: Part, folder: Path) -> None:
+    state = part.state()
+    sizes = {"arrays": len(state.arrays), "parts": len(state.parts)}
+    write_json(folder / "system.json", {"kind": part.kind, **sizes, "settings": state.settings})
+    if state.arrays:
+        arrays = {name: np.ascontiguousarray(array) for name, array in state.arrays.items()}
+        save_file(arrays, folder / "arrays.safetensors")
+    if state.model:
+        shutil.copytree(state.model, folder / "part-model")
+    for number, inner in enumerate(state.parts):
+        save_system(inner, folder / f"part-{number}")
+
+
+def load_system(folder: Path) -> Any:
+    content = read_json(folder / "system.json")
+    try:
+        state = State(
+            content["settings"],
+            load_file(folder / "arrays.safetensors") if content["arrays"] else {},
+            [load_system(folder / f"part-{number}") for number in range(content["parts"])],
+            folder / "part-model",
+        )
+        return {part.kind: part for part in _PARTS}[content["kind"]].restore(state)
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
+        raise OmtError(
+            f"{folder} is damaged or incomplete ({first_line(error)}). Copy it again, or retrain."
+        ) from error

@@ -1,0 +1,138 @@
+"""Fit systems on one split. A Workbench never sees a test row, so none can leak."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from omt.codes import aspects, codes_for, split_code
+from omt.data.corpus import Row, learnable
+from omt.errors import OmtError
+from omt.files import atomic_folder
+from omt.model.checkpoints import open_encoder, save_model
+from omt.systems.catalogue import System, find_system
+from omt.systems.coders import FeatureCoder, ProductCoder, SystemCoder, TunedCoder
+from omt.systems.combined_features import Fused, Scaled
+from omt.systems.encoder_features import Encoder, EncoderFeatures
+from omt.systems.networks import AUTOENCODER, FULLY_CONNECTED, Network
+from omt.systems.ngrams import Ngrams
+from omt.systems.options import Options
+from omt.systems.parts import Featurizer, Head
+from omt.systems.svm import Svm
+from omt.systems.word_vectors import WordVectors
+from omt.training.fitting import fit
+from omt.training.recipes import RECIPES
+
+MOST_NGRAMS = 20_000  # the autoencoder has 1,024 weights for each
+
+
+def _relabelled(rows: Sequence[Row], task: str) -> list[Row]:
+    if task == "code":
+        return list(rows)
+    part = ("motive", "level").index(task)
+    return learnable([row._replace(label=split_code(row.label)[part]) for row in rows])
+
+
+class Workbench:
+    """Fine-tunes each encoder once, into `work`, for all the systems that need it."""
+
+    def __init__(self, train: Sequence[Row], dev: Sequence[Row], work: Path, options: Options):
+        self.train, self.dev = learnable(train), learnable(dev)
+        self.work, self.options = work, options
+        self.codes = codes_for(row.label for row in self.train)
+        self._encoders: dict[Path, Encoder] = {}
+        self._featurizers: dict[str, Featurizer] = {}
+        self._folders: set[Path] = set()
+
+    def fit(self, system: System) -> SystemCoder:
+        if system.separate and all(aspects(self.codes)):
+            members = [self._fit_task(system, task) for task in ("motive", "level")]
+            return ProductCoder(members, self.codes)
+        coder = self._fit_task(system, "code")
+        if system.blended_with:
+            coder = ProductCoder([coder, self.fit(find_system(system.blended_with))], self.codes)
+            coder.blend(self.dev)
+        return coder
+
+    def clean_up(self) -> None:
+        self._encoders.clear()
+        self._featurizers.clear()
+        for folder in self._folders:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _fit_task(self, system: System, task: str) -> SystemCoder:
+        if system.head in RECIPES:
+            return TunedCoder(self._fine_tuned(system.head, system.inputs[0], task))
+        parts = [self._featurizer(name, task) for name in system.inputs]
+        coder = FeatureCoder(Fused(parts) if parts[1:] else parts[0], self._head(system.head))
+        train, dev = _relabelled(self.train, task), _relabelled(self.dev, task)
+        labels = {row.label for row in train}
+        codes = [code for code in codes_for(labels) if code in labels]
+        if len(codes) < 2 or not dev:
+            raise OmtError(f"There are too few {task} labels in the train or dev rows. Add more.")
+        coder.fit([row for row in train if row.label in codes], dev, codes, self.options.seed)
+        return coder
+
+    def _settings_for(self, defaults: Any) -> dict[str, Any]:
+        return {k: v for k, v in self.options.settings.items() if hasattr(defaults, k)}
+
+    def _head(self, name: str) -> Head:
+        if name.endswith("svm"):
+            balanced = name == "balanced-svm"
+            return Svm(self.options.settings.get("cost", 0.3 if balanced else 1.0), balanced)
+        defaults = AUTOENCODER if name == "sae" else FULLY_CONNECTED
+        return Network(replace(defaults, **self._settings_for(defaults)))
+
+    def _featurizer(self, name: str, task: str) -> Featurizer:
+        key = f"{name} {task}" if name.startswith("bert-ft") else name
+        if key not in self._featurizers:
+            featurizer = self._new_featurizer(name, task)
+            featurizer.fit([row.text for row in self.train])
+            self._featurizers[key] = featurizer
+        return self._featurizers[key]
+
+    def _new_featurizer(self, name: str, task: str) -> Featurizer:
+        if name == "tfidf":
+            return Ngrams("word", 1, 1, cleaned=False)
+        if name == "char-2-5":
+            return Ngrams("char_wb", 2, 5, cleaned=False)
+        if name == "fasttext":
+            return Scaled(WordVectors(self.options.vectors, self.options.seed))
+        unit, *_, last = name.split("-")
+        if unit != "bert":
+            return Ngrams(unit, 1, int(last), cleaned=True, most=MOST_NGRAMS)
+        tuned = name.startswith("bert-ft")
+        folder = self._fine_tuned("paper", "bert", task) if tuned else self._pre_trained()
+        if folder not in self._encoders:
+            self._encoders[folder] = Encoder(folder)
+        return Scaled(EncoderFeatures(self._encoders[folder], last))
+
+    def _pre_trained(self) -> Path:
+        """Stored like a fine-tuned one, so that a saved system holds all that it needs."""
+        folder = self.work / "pre-trained"
+        self._folders.add(folder)
+        if not folder.exists():
+            model, tokenizer = open_encoder(self.options.encoder("bert"))
+            tokenizer.model_max_length = RECIPES["paper"].max_length
+            for name, parameter in model.named_parameters():
+                if not name.startswith("encoder."):
+                    parameter.data.zero_()  # never used; zeros keep the saved files reproducible
+            with atomic_folder(folder) as scratch:
+                save_model(model, tokenizer, scratch)
+        return folder
+
+    def _fine_tuned(self, recipe_name: str, role: str, task: str) -> Path:
+        folder = self.work / f"{recipe_name}-{role}-{task}"
+        self._folders.add(folder)
+        if not folder.exists():
+            recipe = RECIPES[recipe_name]
+            recipe = recipe.changed({"encoder": self.options.encoder(role)})
+            recipe = recipe.changed({"epochs": self.options.settings.get("epochs")})
+            checkpoints = folder.with_name(folder.name + ".partial")
+            train, dev = _relabelled(self.train, task), _relabelled(self.dev, task)
+            fitted = fit(train, dev, recipe, checkpoints, self.options.seed)
+            with atomic_folder(folder) as scratch:
+                save_model(fitted.model, fitted.tokenizer, scratch)
+            shutil.rmtree(checkpoints)
+        return folder

@@ -1,0 +1,1 @@
+"""Fine-tuning: recipes, the Trainer set-up, calibration and the saved run."""

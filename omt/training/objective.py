@@ -1,0 +1,76 @@
+"""What Trainer optimises: the model's loss on packed batches, with only the weights in use."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from omt.model.modeling_omt import OmtForMotiveLevel, fitting_loss
+from omt.model.packed import layers_of, packed_logits
+
+
+class Objective(nn.Module):
+    """Keeps training-only choices out of the published model class."""
+
+    offsets: Tensor
+
+    def __init__(self, model: OmtForMotiveLevel, masks: Tensor, balance: float) -> None:
+        super().__init__()
+        self.model = model
+        # Logit adjustment: the loss sees the base rates, so the model need not learn them.
+        counts = (masks / masks.sum(-1, keepdim=True)).sum(0) + 1
+        self.register_buffer("offsets", balance * (counts / counts.sum()).log())
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor) -> dict[str, Any]:
+        logits = packed_logits(self.model, input_ids, attention_mask)
+        return {"loss": fitting_loss(logits + self.offsets, labels), "logits": logits}
+
+
+def freeze(model: OmtForMotiveLevel, share: float) -> None:
+    """Stop training the lowest `share` of the layers, and with them the embeddings."""
+    layers = layers_of(model.encoder)
+    lowest = min(round(share * len(layers)), len(layers) - 1)
+    if lowest:
+        model.encoder.requires_grad_(False)
+        for layer in layers[lowest:]:
+            for parameter in layer.parameters():
+                parameter.requires_grad_(True)
+        if getattr(model.encoder, "pooler", None) is not None:
+            model.encoder.pooler.requires_grad_(True)
+    if hasattr(model.encoder, "lang_embeddings"):  # XLM's; never used, which DDP would not accept
+        model.encoder.lang_embeddings.requires_grad_(False)
+
+
+class _UsedRows(nn.Module):
+    slots: Tensor
+
+    def __init__(self, table: Tensor, used: Tensor) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(table.detach()[used], table.requires_grad)
+        slots = torch.zeros(len(table), dtype=torch.long)
+        slots[used] = torch.arange(len(used))
+        self.register_buffer("slots", slots)
+
+    def forward(self, input_ids: Tensor) -> Tensor:
+        return nn.functional.embedding(self.slots[input_ids], self.weight)
+
+
+@contextmanager
+def only_used_embeddings(model: OmtForMotiveLevel, ids: Sequence[Sequence[int]]) -> Iterator[None]:
+    """Shrink the embedding table to the tokens in `ids` while training.
+
+    Without weight decay Adam never moves the other rows, so the result is the same. But it
+    would visit them at every step, and in XLM-RoBERTa they are two thirds of all weights.
+    """
+    table: Any = model.get_input_embeddings()
+    used = torch.tensor(sorted({token for row in ids for token in row}))
+    small = _UsedRows(table.weight, used)
+    model.set_input_embeddings(small)
+    try:
+        yield
+    finally:
+        table.to(small.weight.device)
+        table.weight.data[used] = small.weight.data
+        model.set_input_embeddings(table)
