@@ -44,7 +44,7 @@ class _Content:
     def is_choice(self, columns: Sequence[int]) -> bool:
         """Few short values that come back again and again: a rating scale with worded options."""
         cells = [cell for column in columns for cell in self.cells[column]]
-        few = len(set(cells)) <= min(9, len(cells) / 3)
+        few = len(cells) >= 12 and len(set(cells)) <= min(9, len(cells) / 3)
         return few and all(len(cell.split()) <= 5 for cell in set(cells))
 
 
@@ -117,7 +117,9 @@ def detect_pictures(table: Table) -> Pictures:
         for stem, groups in families.items()
         if not content.is_choice([c for group in groups.values() for c in group.values()])
     }
-    families = free or families
+    # A question for a feeling also gets few short answers, but has a column for every picture.
+    numbers = [groups.keys() for groups in free.values() if max(map(len, groups.values())) == 1]
+    families = {s: g for s, g in families.items() if not free or s in free or g.keys() in numbers}
     nested = {s: g for s, g in families.items() if max(map(len, g.values())) > 1}
     several = {stem: groups for stem, groups in nested.items() if len(groups) > 1}
     flat = {s: g for s, g in families.items() if s not in nested and len(g) > 1}
@@ -151,7 +153,7 @@ def unused_text_columns(table: Table, used: set[int]) -> list[str]:
         for column, cells in enumerate(content.cells)
         if column not in used
         and content.is_text(column)
-        and sum(len(cell.split()) for cell in cells) >= 3 * len(cells)
+        and sum(len(cell.split()) for cell in cells) >= 2 * len(cells)
     ]
 
 

@@ -15,9 +15,10 @@ def fit_temperature(logits: np.ndarray, masks: np.ndarray) -> float:
     from scipy.special import logsumexp
 
     labelled = masks.any(1)
-    if labelled.sum() < _FEWEST_ROWS:
-        return 1.0
     logits, masks = logits[labelled].astype(float), masks[labelled]
+    # With no mistake to learn from, the best fit would be to claim certainty about everything.
+    if len(logits) < _FEWEST_ROWS or masks[np.arange(len(masks)), logits.argmax(1)].all():
+        return 1.0
 
     def loss(log_temperature: float) -> float:
         scaled = logits / np.exp(log_temperature)

@@ -1,0 +1,111 @@
+import json
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+import tiny
+from transformers import pipeline
+
+from omt import load
+from omt.codes import CODES
+
+TEXTS = [*tiny.TEXTS, "sie ist " * 200]
+
+
+@pytest.mark.parametrize("codes", [CODES, ("0", "A", "M")], ids=["codes", "motives"])
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_the_stock_twin_has_the_same_probabilities(family, codes, omt, untrained):
+    folder = untrained(family, codes=codes, interaction=codes == CODES)
+    omt("export", "--model", folder, "--format", "stock", "--output", "twin")
+    twin = pipeline("text-classification", model="twin", trust_remote_code=False)
+    assert type(twin.model).__module__.startswith("transformers.models")
+    assert "auto_map" not in Path("twin/config.json").read_text()
+    found = twin(TEXTS, top_k=None, truncation=True, batch_size=3)
+    for entries, ours, loaded in zip(
+        found, load(folder).predict(TEXTS), load("twin").predict(TEXTS), strict=True
+    ):
+        assert {e["label"]: e["score"] for e in entries} == pytest.approx(
+            ours.probabilities, abs=1e-5
+        )
+        assert loaded.probabilities == pytest.approx(ours.probabilities, abs=1e-5)
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "xlm-roberta"])
+def test_the_onnx_export_agrees_and_runs_without_torch(family, omt, untrained):
+
+    folder = untrained(family)
+    omt("export", "--model", folder, "--format", "onnx", "--output", "onnx")
+    (block,) = re.findall(r"```python\n(.*?)```", Path("onnx/README.md").read_text(), re.DOTALL)
+    script = (
+        f"import sys; sys.modules['torch'] = None\n{block}\nimport omt\n"
+        f"print(json.dumps([(p.probabilities, p.flags) for p in omt.load('onnx').predict({TEXTS})]))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    code, results = done.stdout.splitlines()
+    assert code in CODES
+    coder = load(folder)
+    for (probabilities, flags), ours in zip(json.loads(results), coder.predict(TEXTS), strict=True):
+        assert (probabilities, tuple(flags)) == (
+            pytest.approx(ours.probabilities, abs=1e-5),
+            ours.flags,
+        )
+    padded = coder.tokenizer(
+        tiny.TEXTS, padding=True, return_token_type_ids=False, return_tensors="np"
+    )
+    (logits,) = onnxruntime.InferenceSession("onnx/model.onnx").run(None, dict(padded))
+    assert np.allclose(logits, coder.scores(tiny.TEXTS).logits, atol=1e-4)
+
+
+def test_export_errors(omt, model, untrained):
+    omt(
+        "export",
+        "--model",
+        untrained("xlm"),
+        "--format",
+        "onnx",
+        "--output",
+        "x",
+        fails="--format stock",
+    )
+    omt(
+        "export",
+        "--model",
+        model,
+        "--format",
+        "stock",
+        "--output",
+        model,
+        "--overwrite",
+        fails="delete the input",
+    )
+    omt("export", "--model", model, "--format", "stock", "--output", "twin")
+    omt(
+        "export",
+        "--model",
+        "twin",
+        "--format",
+        "stock",
+        "--output",
+        "x",
+        fails="needs an OmtForMotiveLevel",
+    )
+
+
+@pytest.mark.parametrize("name", ["m", "m-stock"])
+def test_the_endpoint_handler(name, omt, model):
+    omt("publish", "--model", model, "--repo", "lab/m", "--dry-run", "dry")
+    folder = f"dry/models/lab/{name}"
+    handler = runpy.run_path(f"{folder}/handler.py")["EndpointHandler"](folder)
+    (expected,) = load(model).predict(TEXTS[:1])
+    best = {"label": expected.code, "score": pytest.approx(expected.confidence, abs=1e-5)}
+    assert handler({"inputs": TEXTS[0]})[0] == best
+    several = handler({"inputs": [TEXTS[0], " ", TEXTS[-1]], "parameters": {"top_k": 2}})
+    assert [len(entries) for entries in several] == [2, 0, 2]
+    with pytest.raises(ValueError, match="inputs"):
+        handler({"text": "sie"})

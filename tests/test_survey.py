@@ -1,0 +1,138 @@
+import exports
+import pytest
+from conftest import read_csv
+
+from omt import OmtError
+from omt.data.answers import join_cells
+from omt.data.survey import Layout, open_survey
+
+EXPECTED = {
+    (person, str(picture)): join_cells(exports.cells(index, picture))[0]
+    for index, person in enumerate(exports.IDS)
+    for picture in range(1, exports.PICTURES + 1)
+}
+
+
+def answers(tmp_path, text, **layout):
+    path = tmp_path / "export.csv"
+    path.write_text(text, encoding="utf-8")
+    return list(open_survey(path, Layout(**layout)).answers())
+
+
+def test_answers_are_joined_in_question_order_with_full_stops():
+    assert (
+        join_cells(["will siegen", "-9", "nervös!", "weil alle gucken"])[0]
+        == "will siegen. nervös! weil alle gucken"
+    )
+
+
+@pytest.mark.parametrize("name", exports.FORMATS)
+def test_every_format_gives_the_same_answers_and_person_table(name, omt, model, tmp_path):
+    path = exports.FORMATS[name](tmp_path / name)
+    layout = Layout(answers="v_*", per_picture=3) if name == "unipark.csv" else Layout()
+    assert {
+        (a.participant, a.picture): a.text for a in open_survey(path, layout).answers()
+    } == EXPECTED
+
+    def person_table(source, *options):
+        shown = omt("code", source, "--model", model, "--output", "coded.csv", *options).err
+        assert "4 people, 11 pictures, 44 answers (1 empty)" in shown
+        omt("score", "coded.csv", "--output", "persons.csv")
+        return (tmp_path / "persons.csv").read_text()
+
+    reference = person_table(
+        exports.delimited(tmp_path / "plain.csv", exports.sosci_rows(False, ""))
+    )
+    assert (
+        person_table(path, *["--answers", "v_*", "--per-picture", 3] * bool(layout.answers))
+        == reference
+    )
+    coded = (tmp_path / "coded.csv").read_text()
+    assert "example.org" not in coded and "192.0.2" not in coded
+    assert [row["participant"] for row in read_csv(tmp_path / "persons.csv")] == [
+        "3",
+        "007",
+        "12",
+        "40",
+    ]
+
+
+def test_shuffled_columns_are_sorted_numerically(tmp_path):
+    found = answers(tmp_path, "CASE,B10_2,B2_2,B10_1,B2_1\n1,vier,zwei,drei,eins\n")
+    assert [(a.id, a.text) for a in found] == [("1_2", "eins. zwei"), ("1_10", "drei. vier")]
+
+
+@pytest.mark.parametrize("first", ["1", "anna", "P01"])
+def test_the_first_participant_never_vanishes(first, tmp_path):
+    found = answers(tmp_path, f"id,B1_1,B1_2\n{first},Person,Text\n2,sie geht,froh\n")
+    assert [a.participant for a in found] == [first, "2"]
+
+
+def test_a_picture_that_nobody_answered_keeps_its_place(tmp_path):
+    found = answers(tmp_path, "CASE,B1_1,B1_2,B2_1,B2_2,B3_1,B3_2\n1,eins,zwei,,-9,drei,\n")
+    assert [a.text for a in found] == ["eins. zwei", "", "drei"]
+
+
+def test_worded_rating_scales_are_not_answers(tmp_path):
+    rows = [
+        f"{n},geht weg {n},müde {n},bleibt da {n},froh {n},stimme zu,eher nicht\n" for n in range(9)
+    ]
+    found = answers(tmp_path, "id,Q1_1,Q1_2,Q2_1,Q2_2,Q3_1,Q3_2\n" + "".join(rows))
+    assert {a.picture for a in found} == {"1", "2"}
+
+
+def test_duplicate_missing_and_unfinished_cases_are_kept_and_reported(tmp_path):
+    found = answers(tmp_path, "CASE;B1_1;B1_2;FINISHED\n5;eins;zwei;1\n5;drei;#NAME?;1\n;vier;;0\n")
+    assert [(a.participant, a.flags) for a in found] == [
+        ("5", ()),
+        ("5#2", ("duplicate_id", "spreadsheet_error")),
+        ("row4", ("missing_id", "unfinished")),
+    ]
+    assert (
+        "Duplicate ids, kept and flagged: 5#2"
+        in open_survey(tmp_path / "export.csv", Layout()).summary
+    )
+
+
+def test_a_long_table_whose_id_is_the_person(tmp_path):
+    found = answers(tmp_path, "id,picture,text\n1,1,eins\n1,2,zwei\n2,1,drei\n2,2,vier\n")
+    assert [(a.id, a.participant) for a in found][1:3] == [("1_2", "1"), ("2_1", "2")]
+
+
+def test_a_long_table_with_a_column_for_each_question(tmp_path):
+    found = answers(tmp_path, "vp,bild,a1,a2\n1,1,eins,zwei\n", answers="a?")
+    assert [a.text for a in found] == ["eins. zwei"]
+
+
+@pytest.mark.parametrize(
+    ("header", "layout", "expected"),
+    [
+        ("G[a],G[b],G[c],G[d]", {"answers": "G[*]", "per_picture": 2}, ["aa. bb", "cc. dd"]),
+        ("v10,v2,v1,v11", {"answers": "v*", "per_picture": 2}, ["cc. bb", "aa. dd"]),
+        ("x1,y,x2,z", {"answers": "x*,z", "per_picture": 1}, ["aa", "cc", "dd"]),
+        ("B1_1,B1_2,B1_3,B1_4", {"per_picture": 2}, ["aa. bb", "cc. dd"]),
+    ],
+)
+def test_the_mapping_can_be_overridden(header, layout, expected, tmp_path):
+    assert [
+        a.text for a in answers(tmp_path, f"id,{header}\n1,aa,bb,cc,dd\n", **layout)
+    ] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "layout", "message"),
+    [
+        ("lfdn,v_1,v_2,v_3\n1,eins,zwei,drei\n", {}, "ambiguous.*--answers 'v_\\*' --per-picture"),
+        ("id,A1_1,A1_2,A2_1,A2_2,B1_1,B1_2,B2_1,B2_2\n1" + ",wort" * 8, {}, "A and B both"),
+        ("id,A1_1,A1_2,A2_1,A2_2,A2_3\n1" + ",wort" * 5, {}, "2 or 3 questions"),
+        ("id,v1,v2,v3\n1,aa,bb,cc\n", {"answers": "v*", "per_picture": 2}, "cannot be split"),
+        ("id,notiz\n1,aa\n", {}, "--text-column.*Its columns: id, notiz"),
+        ("id,text\n1,aa\n", {"text_column": "story"}, "no column 'story'"),
+        ("id,text,Text\n1,aa,bb\n", {}, "two columns"),
+        ("id,text\n1,aa\na@example.org,bb\n", {}, "row 3.*e-mail"),
+        ("id,text\n", {}, "no rows"),
+    ],
+)
+def test_an_unclear_file_says_why_and_what_to_do(text, layout, message, tmp_path):
+    with pytest.raises(OmtError, match=f"export.csv.*{message}"):
+        answers(tmp_path, text, **layout)

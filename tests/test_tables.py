@@ -1,0 +1,220 @@
+import csv
+import tempfile
+import unicodedata
+import zipfile
+from pathlib import Path
+
+import exports
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+
+from omt import OmtError
+from omt.data.tables import limits
+from omt.data.tables.formulas import guard, unguard
+from omt.data.tables.reading import open_table
+from omt.data.tables.writing import SUFFIXES, Sheet, write_table
+
+cell = st.text("ab äßÖ,;\t\n\"'=-@|1", max_size=12).map(str.strip)
+texts = st.lists(cell, min_size=1, max_size=6)
+RISKY = ["=1+1", "+49", "-müde", "@sie", "'=schon", "007", "NA", "<r>fett</r>x"]
+
+
+def content(path, *hints):
+    table = open_table(path, hints)
+    return [table.columns, *(cells for _, cells in table.rows())]
+
+
+def from_bytes(tmp_path, data, name="t.csv"):
+    (tmp_path / name).write_bytes(data)
+    return content(tmp_path / name)
+
+
+@given(
+    texts,
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["\r\n", "\n", "\r"]),
+    st.booleans(),
+)
+def test_any_way_of_saving_a_csv_reads_the_same(values, encoding, separator, end, title):
+    rows = [["ID", "Text", "Bild"], *([str(n), guard(v), "1"] for n, v in enumerate(values))]
+    with tempfile.TemporaryDirectory() as folder:
+        above = [["Meine Studie"], []] * title
+        dialect = {"delimiter": separator, "lineterminator": end}
+        path = exports.delimited(
+            Path(folder, "t.csv"), above + rows + [[""] * 3], encoding, **dialect
+        )
+        assert [row[1] for row in content(path)[1:]] == values
+
+
+@given(
+    st.binary(max_size=200),
+    st.sampled_from([b"", b"id,text\n", b"PK\3\4", b"$FL2", b"PAR1", b"\xff\xfe"]),
+)
+def test_any_bytes_give_a_table_or_a_clear_error(data, start):
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            header, *rows = from_bytes(Path(folder), start + data)
+        except OmtError as error:
+            assert "t.csv" in str(error)
+        else:
+            assert all(len(row) == len(header) for row in rows)
+
+
+@given(st.text(max_size=8))
+def test_the_formula_guard_is_reversible(text):
+    assert unguard(guard(text)) == text
+    assert not guard(text).lstrip().startswith(tuple("=+-@"))
+
+
+@pytest.mark.parametrize("german", [False, True])
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_what_is_written_reads_back(suffix, german, tmp_path):
+    path = tmp_path / f"t{suffix}"
+    write_table(
+        path, Sheet(["id", "text", "p"], [[str(n), t, -0.25] for n, t in enumerate(RISKY)]), german
+    )
+    rows = content(path)[1:]
+    assert [row[1] for row in rows] == RISKY
+    assert {float(row[2].replace(",", ".")) for row in rows} == {-0.25}
+
+
+def test_answers_stay_text_in_spreadsheets(tmp_path):
+    sheet = Sheet(["text", "number"], [[text, -1.5] for text in RISKY])
+    write_table(tmp_path / "t.xlsx", sheet)
+    assert {cell.data_type for cell in openpyxl.load_workbook(tmp_path / "t.xlsx").active["A"]} == {
+        "s"
+    }
+    write_table(tmp_path / "t.csv", sheet, german=True)
+    assert (
+        (tmp_path / "t.csv")
+        .read_bytes()
+        .startswith(b"\xef\xbb\xbftext;number\r\n'=1+1;-1,5\r\n'+49")
+    )
+
+
+def test_spss_output_has_legal_names_and_value_labels(tmp_path):
+    write_table(tmp_path / "t.sav", Sheet(["code", "0", "L"], [["A1", 2, None]]))
+    data, meta = pyreadstat.read_sav(tmp_path / "t.sav")
+    assert list(data) == ["code", "code_0", "L"]
+    assert meta.variable_value_labels["code"]["A1"] == "affiliation: intimacy"
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
+    def rows():
+        yield ["new"]
+        raise KeyboardInterrupt
+
+    (tmp_path / "t.csv").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write_table(tmp_path / "t.csv", Sheet(["text"], rows()))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("separator", ["\t", ";"])
+@pytest.mark.parametrize("last", ['drei"', "drei"])
+def test_stray_quotes_swallow_no_row(separator, last, tmp_path):
+    rows = [["id", "text"], ["1", '"eins'], ["2", "zwei"], ["3", last]]
+    assert from_bytes(tmp_path, "\n".join(map(separator.join, rows)).encode()) == rows
+
+
+def test_one_column_keeps_its_commas_and_empty_answers(tmp_path):
+    found = from_bytes(tmp_path, b"text\nfroh, weil\n\nstolz, weil\n\n")
+    assert found == [["text"], ["froh, weil"], [""], ["stolz, weil"]]
+
+
+def test_the_encoding_is_decided_by_the_whole_file(tmp_path):
+    late = b"id,text\n" + b"1,abc\n" * 200_000 + "2,müde\n".encode("cp1252")
+    assert from_bytes(tmp_path, late)[-1] == ["2", "müde"]
+    mixed = "id,text\n1,müde\n".encode() + "2,böse\n".encode("cp1252")
+    assert from_bytes(tmp_path, mixed)[1:] == [["1", "müde"], ["2", "böse"]]
+    assert from_bytes(tmp_path, unicodedata.normalize("NFD", "text\nmüde").encode())[1] == ["müde"]
+
+
+def test_a_title_that_looks_like_a_header_is_skipped(tmp_path):
+    found = from_bytes(tmp_path, b"Teilnehmer;120\nStudie;OMT\nid;text\n1;eins\n")
+    assert found == [["id", "text"], ["1", "eins"]]
+
+
+def test_workbook_cells_read_as_the_user_sees_them(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", "text"])
+        sheet.write(1, 0, 7, book.add_format({"num_format": "000"}))
+        sheet.write_formula(1, 1, "=-müde", None, "#NAME?")
+        sheet.write_row(2, 0, [8.0, "eins\r\nzwei"])
+    assert content(tmp_path / "t.xlsx")[1:] == [["007", "-müde"], ["8", "eins\nzwei"]]
+
+
+def test_spss_float_ids_and_split_strings(tmp_path):
+    text = "ab " * 85 + "ende"
+    frame = pd.DataFrame(
+        {
+            "CASE": [7.0],
+            "OM01_01": [text[:254] + "x"],
+            "OM01_0": [text[255:]],
+            "OM01_02": [text * 3],
+        }
+    )
+    pyreadstat.write_sav(frame, tmp_path / "t.sav")
+    assert content(tmp_path / "t.sav") == [
+        ["CASE", "OM01_01", "OM01_02"],
+        ["7", text[:254] + "xende", text * 3],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("t.csv", b"", "is empty"),
+        ("t.csv", b"id,text\n1,eins\n2,zwei, drei\n", "row 3: there are 3 cells for 2"),
+        ("t.csv", b'id,text\n1,"eins, zwei\n2,drei\n3,vier\n', "row 2: a quotation mark"),
+        ("t.csv", b"id,text\n1," + b"a" * 1_000_001, "row 2: a cell is past the limit"),
+        ("t.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1" + bytes(range(200)), "not a table"),
+        ("t.xlsx", b"PK\3\4 cut off", "cannot be read"),
+        ("t.jsonl", b'{"text": "a"}\n[1]\n', "row 2: this is not a JSON object"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_faults_name_the_file_and_row(name, data, message, tmp_path):
+    with pytest.raises(OmtError, match=f"{name}.*{message}"):
+        from_bytes(tmp_path, data, name)
+
+
+def test_limits_are_enforced(tmp_path, monkeypatch):
+    with (tmp_path / "big.csv").open("wb") as sparse:
+        sparse.truncate(limits.MAX_FILE_BYTES + 1)
+    with pytest.raises(OmtError, match="limit is 500 MB"):
+        content(tmp_path / "big.csv")
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10**6)
+    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", " " * 2 * 10**6)
+    with pytest.raises(OmtError, match="unpacks to 2 MB"):
+        content(tmp_path / "big.xlsx")
+    monkeypatch.setattr(limits, "MAX_ROWS", 3)
+    assert len(from_bytes(tmp_path, b"text\n" + b"a\n" * 3)) == 4
+    with pytest.raises(OmtError, match="limit of 3 rows"):
+        from_bytes(tmp_path, b"text\n" + b"a\n" * 4)
+
+
+def test_two_sheets_of_data_need_a_choice(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        for name in ("eins", "zwei"):
+            book.add_worksheet(name).write_column(0, 0, ["text", name])
+    with pytest.raises(OmtError, match="--sheet"):
+        open_table(tmp_path / "t.xlsx")
+    assert list(open_table(tmp_path / "t.xlsx", sheet="Zwei").rows()) == [(2, ["zwei"])]
+
+
+def test_a_long_answer_is_read_whole(tmp_path):
+    path = exports.delimited(
+        tmp_path / "t.csv",
+        [["id", "text"], ["1", "wort, " * 50_000 + "ende"]],
+        quoting=csv.QUOTE_ALL,
+    )
+    assert len(content(path)[1][1]) == 300_004
