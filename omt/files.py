@@ -1,5 +1,6 @@
 """Atomic outputs, content digests and version-stamped JSON."""
 
+import glob
 import hashlib
 import json
 import os
@@ -21,6 +22,16 @@ def _scratch_name(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
 
 
+def _remove_scratch(path: Path) -> None:
+    """Also what a killed run left behind."""
+    path = path.resolve()
+    for scratch in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
+        if scratch.is_dir():
+            shutil.rmtree(scratch, ignore_errors=True)
+        else:
+            scratch.unlink(missing_ok=True)
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""
@@ -36,6 +47,7 @@ def atomic_file(path: Path) -> Iterator[Path]:
                 f"{path} cannot be replaced ({error.strerror}). "
                 "Close it if it is open in another program, or choose another output."
             ) from error
+        _remove_scratch(path)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -56,7 +68,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
             if old.exists():
                 old.rename(path)
             raise
-        shutil.rmtree(old, ignore_errors=True)
+        _remove_scratch(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

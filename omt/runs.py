@@ -52,7 +52,7 @@ def _work_folder(output: Path, settings: dict[str, Any], overwrite: bool) -> Pat
     return work
 
 
-def _provenance(corpus: Corpus, seed: int, parent: About) -> dict[str, Any]:
+def _provenance(corpus: Corpus, digest: str, seed: int, parent: About) -> dict[str, Any]:
     earlier = [*parent.provenance.get("earlier_data", []), parent.provenance.get("data")]
     notices = [parent.notice, NOTICES.get(corpus.kind, "")]
     return {
@@ -60,6 +60,7 @@ def _provenance(corpus: Corpus, seed: int, parent: About) -> dict[str, Any]:
         "data": {
             "kind": corpus.kind,
             "description": corpus.description,
+            "sha256": digest,
             "rows": {split: len(corpus.part(split)) for split in SPLITS},
         },
         "earlier_data": [stage for stage in earlier if stage],
@@ -109,7 +110,8 @@ def train_model(
         return None
     is_local = Path(recipe.encoder).exists()  # a local path says nothing to others, or too much
     encoder = Path(recipe.encoder).resolve().name if is_local else recipe.encoder
-    provenance = _provenance(corpus, seed, parent) | {
+    provenance = _provenance(corpus, digest, seed, parent)
+    provenance |= {
         "system": "omt",
         "encoder": parent.provenance.get("encoder", encoder),
         "base_model": parent.provenance.get("base_model", None if is_local else encoder),
@@ -117,7 +119,6 @@ def train_model(
         "recipe": asdict(replace(recipe, encoder=encoder)),
         "training": fitted.log,
     }
-    provenance["data"]["sha256"] = digest
     fitted.model.config.notice = provenance["notice"]
     fitted.model.config.encoder_config.name_or_path = provenance["encoder"]
     with atomic_folder(output) as folder:
@@ -135,12 +136,12 @@ def train_system(
     digest, corpus = corpus.digest, corpus.with_splits(options.seed)
     work = _work_folder(output, {"data": digest, "run": repr((system, options))}, overwrite)
     coder = Workbench(corpus.part("train"), corpus.part("dev"), work, options).fit(system)
-    provenance = _provenance(corpus, options.seed, About()) | {
+    provenance = _provenance(corpus, digest, options.seed, About())
+    provenance |= {
         "system": system.name,
         "encoder": options.describe(system),
         "settings": dict(options.settings),
     }
-    provenance["data"]["sha256"] = digest
     with atomic_folder(output) as folder:
         save_system(coder, folder)
         metrics = _finish(folder, output, corpus, provenance, "system")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from conftest import ROOT
 from playwright.sync_api import expect
 
+from conftest import ROOT
 from omt import load
 
 expect.set_options(timeout=120_000)

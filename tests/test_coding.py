@@ -3,13 +3,13 @@ import shutil
 import subprocess
 import sys
 
-import germeval
 import numpy as np
 import pytest
-import tiny
-from conftest import read_csv
 from safetensors.torch import load_file, save_file
 
+import germeval
+import tiny
+from conftest import read_csv
 from omt import OmtError, load
 from omt.inference import fast
 from omt.inference.transformer import TransformerCoder

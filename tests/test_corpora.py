@@ -4,15 +4,15 @@ import subprocess
 import sys
 from collections import Counter
 
-import germeval
 import numpy as np
 import pytest
-import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+import germeval
+import tiny
 from omt import OmtError
 from omt.codes import CODES, parse_label
 from omt.data import builder
@@ -114,7 +114,10 @@ def test_the_builder_never_serves_stale_rows(tmp_path):
 
 def test_the_script_runs_with_datasets_alone(quirky, tmp_path):
     script = shutil.copy(builder.__file__, tmp_path / "omt_dataset.py")
-    alone = "import sys, runpy; sys.modules.update(dict.fromkeys(['omt', 'transformers'])); del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
+    alone = (
+        "import sys, runpy; sys.modules.update(dict.fromkeys(['omt', 'transformers'])); "
+        "del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
+    )
     done = subprocess.run(
         [sys.executable, "-c", alone, script, quirky, "out"],
         cwd=tmp_path,

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tiny
 import torch
-from conftest import read_csv
 
+import tiny
+from conftest import read_csv
 from omt import load
 from omt.codes import fits
 from omt.data.corpus import Row

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import pytest
-import tiny
 from transformers import pipeline
 
+import tiny
 from omt import load
 from omt.codes import CODES
 
@@ -43,7 +43,8 @@ def test_the_onnx_export_agrees_and_runs_without_torch(family, omt, untrained):
     (block,) = re.findall(r"```python\n(.*?)```", Path("onnx/README.md").read_text(), re.DOTALL)
     script = (
         f"import sys; sys.modules['torch'] = None\n{block}\nimport omt\n"
-        f"print(json.dumps([(p.probabilities, p.flags) for p in omt.load('onnx').predict({TEXTS})]))"
+        f"found = omt.load('onnx').predict({TEXTS})\n"
+        "print(json.dumps([(p.probabilities, p.flags) for p in found]))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

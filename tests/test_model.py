@@ -3,12 +3,12 @@ import subprocess
 import sys
 
 import pytest
-import tiny
 import torch
 from datasets import Dataset
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer, Trainer, TrainingArguments, pipeline
 
+import tiny
 from omt import OmtConfig, OmtForMotiveLevel, codes
 from omt.data import builder
 from omt.model import configuration_omt, packed

@@ -6,13 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import hub_stand_in
 import pytest
-import tiny
-from conftest import ROOT
 from huggingface_hub import ModelCard, constants
 from pyarrow import parquet
 
+import hub_stand_in
+import tiny
+from conftest import ROOT
 from omt import load
 from omt.codes import CODES
 

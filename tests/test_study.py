@@ -8,10 +8,10 @@ from pathlib import Path
 import openpyxl
 import pyreadstat
 import pytest
-import tiny
-from conftest import ROOT, read_csv
 from sklearn.metrics import cohen_kappa_score
 
+import tiny
+from conftest import ROOT, read_csv
 from omt import load
 from omt.codes import CODES
 

@@ -1,7 +1,7 @@
-import exports
 import pytest
-from conftest import read_csv
 
+import exports
+from conftest import read_csv
 from omt import OmtError
 from omt.data.answers import join_cells
 from omt.data.survey import Layout, open_survey
@@ -131,6 +131,7 @@ def test_the_mapping_can_be_overridden(header, layout, expected, tmp_path):
         ("id,text,Text\n1,aa,bb\n", {}, "two columns"),
         ("id,text\n1,aa\na@example.org,bb\n", {}, "row 3.*e-mail"),
         ("id,text\n", {}, "no rows"),
+        ("id,Text,A1_1,A1_2,A2_1,A2_2\n1" + ",wort" * 5, {}, "--text-column or --answers"),
     ],
 )
 def test_an_unclear_file_says_why_and_what_to_do(text, layout, message, tmp_path):

@@ -3,13 +3,13 @@ import shutil
 import sys
 from pathlib import Path
 
-import germeval
 import numpy as np
 import pytest
-import tiny
-from conftest import read_csv, run
 from gensim.models import fasttext
 
+import germeval
+import tiny
+from conftest import read_csv, run
 from omt import OmtError, load
 from omt.codes import CODES
 from omt.systems import workbench

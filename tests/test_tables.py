@@ -4,7 +4,6 @@ import unicodedata
 import zipfile
 from pathlib import Path
 
-import exports
 import openpyxl
 import pandas as pd
 import pyreadstat
@@ -13,6 +12,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+import exports
 from omt import OmtError
 from omt.data.tables import limits
 from omt.data.tables.formulas import guard, unguard
@@ -114,6 +114,9 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_table(tmp_path / "t.csv", Sheet(["text"], rows()))
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    (tmp_path / ".t.csv.0123abcd.tmp").write_text("left by a kill")
+    write_table(tmp_path / "t.csv", Sheet(["text"], []))
+    assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
 
 
 @pytest.mark.parametrize("separator", ["\t", ";"])

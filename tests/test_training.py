@@ -8,11 +8,11 @@ import time
 from contextlib import nullcontext
 
 import pytest
-import tiny
 import torch
-from conftest import QUICK, ROOT
 from safetensors.torch import load_file
 
+import tiny
+from conftest import QUICK, ROOT
 from omt import load
 from omt.codes import CODES
 from omt.training import fitting

@@ -143,5 +143,6 @@ def report(
     """Write one HTML page about a coded study, with a methods paragraph."""
     check_output_file(output, coded, human)
     table = read_coded(coded, Layout(participant_column=participant_column))
-    write_text(output, report_page(table, human and agreeing.agreement(table, human), min_codes))
+    measured = agreeing.agreement(table, human) if human else None
+    write_text(output, report_page(table, measured, min_codes))
     logger.info("Wrote %s", output)

@@ -116,6 +116,8 @@ def long_roles(table: Table, layout: Layout) -> dict[str, int | None]:
         "picture": table.find("picture"),
         "question": table.find("question"),
     }
+    if layout.participant_column and not layout.id_column and roles["id"] == roles["participant"]:
+        roles["id"] = None
     own, picture = roles["id"], roles["picture"]
     if own is not None and picture is not None and roles["participant"] in (None, own):
         ids = [cells[own] for _, cells in table.rows()]
@@ -134,6 +136,11 @@ def _text_columns(table: Table, layout: Layout) -> list[int]:
         return chosen if by_picture and layout.per_picture in (None, len(chosen)) else []
     text = table.find("text", layout.text_column)
     if text is not None:
+        if not layout.text_column and not by_picture and wide.has_several_pictures(table):
+            raise OmtError(
+                f"{table.path} is ambiguous: it has the column {table.columns[text]!r}, and also "
+                "answer columns for several pictures. Choose with --text-column or --answers."
+            )
         return [text]
     if by_picture:
         fix = "Name it with --text-column, or several with --answers"
@@ -157,9 +164,11 @@ def _wide_pictures(table: Table, layout: Layout) -> wide.Pictures:
     return pictures
 
 
-def _map(table: Table, layout: Layout) -> tuple[Callable[[], Iterator[Answer]], list[str]]:
+def _map(
+    table: Table, layout: Layout, texts: list[int]
+) -> tuple[Callable[[], Iterator[Answer]], list[str]]:
     names = table.columns
-    if texts := _text_columns(table, layout):
+    if texts:
         roles = long_roles(table, layout)
         lines = [f"  {role}: {names[c]}" for role, c in roles.items() if c is not None]
         lines.append(f"  text: {' + '.join(names[column] for column in texts)}")
@@ -201,8 +210,8 @@ def open_survey(path: Path, layout: Layout) -> Survey:
     table = layout.open(path)
     if next(table.rows(), None) is None:
         raise OmtError(f"{path} has a header but no rows. Export the data again.")
-    answers, mapping = _map(table, layout)
-    is_wide = not _text_columns(table, layout)
+    texts = _text_columns(table, layout)
+    answers, mapping = _map(table, layout, texts)
     count, empty, people, pictures = 0, 0, set(), set()
     found: dict[str, dict[str, None]] = defaultdict(dict)
     for answer in answers():
@@ -210,7 +219,7 @@ def open_survey(path: Path, layout: Layout) -> Survey:
         people.add(answer.participant)
         pictures.add(answer.picture)
         for flag in answer.flags:
-            found[flag][answer.participant if is_wide else answer.id] = None
+            found[flag][answer.id if texts else answer.participant] = None
     sizes = [
         f"{len(values):,} {name}"
         for name, values in (("people", people - {""}), ("pictures", pictures - {""}))

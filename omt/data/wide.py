@@ -145,6 +145,13 @@ def detect_pictures(table: Table) -> Pictures:
     return _pictures(groups)
 
 
+def has_several_pictures(table: Table) -> bool:
+    try:
+        return len(detect_pictures(table)) > 1
+    except OmtError:  # numbered columns that form no clear pictures
+        return False
+
+
 def unused_text_columns(table: Table, used: set[int]) -> list[str]:
     """Columns that read like answers but are not mapped, for the user to check."""
     content = _Content(table)

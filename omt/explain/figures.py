@@ -37,7 +37,7 @@ def plot_classes(path: Path, sheet: Sheet) -> None:
     classes, *columns = zip(*sheet.rows, strict=True)
     names = [name.replace("_", " ") for name in sheet.columns[1:]]
     with figure(path, 8, 3.6) as (axes,):
-        _bars(axes, classes, dict(zip(names, columns, strict=True)))  # type: ignore[arg-type]
+        _bars(axes, classes, dict(zip(names, columns, strict=True)))
         axes.set(title="Share of tokens and of attention, by class of token", ylabel="share")
 
 

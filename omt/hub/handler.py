@@ -24,7 +24,7 @@ class EndpointHandler:
         if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
             raise ValueError('Send {"inputs": "an answer"} or {"inputs": ["an answer", ...]}.')
         top_k = (data.get("parameters") or {}).get("top_k")
-        results = [
+        results: list[Any] = [
             self.coder([text], top_k=top_k, truncation=True)[0] if text.strip() else []
             for text in texts
         ]

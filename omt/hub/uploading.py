@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError
@@ -51,7 +51,7 @@ def upload(repositories: Sequence["Repository"], public: bool) -> None:
             api.create_repo(
                 repo.id, repo_type=repo.type, private=not public, exist_ok=True, space_sdk=repo.sdk
             )
-            info = api.repo_info(repo.id, repo_type=repo.type)
+            info: Any = api.repo_info(repo.id, repo_type=repo.type)
         if not public and not info.private:
             raise OmtError(
                 f"{repo.id} exists and is public, so nothing was uploaded. "

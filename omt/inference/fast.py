@@ -12,7 +12,7 @@ from omt.inference.transformer import TransformerCoder
 from omt.model.checkpoints import is_omt_model
 from omt.model.packed import embed, layers_of
 
-CLOSE_CALL = 0.15  # between the two best logits; see docs/speed.md
+CLOSE_CALL = 0.3  # between the two best logits; see docs/speed.md
 
 
 class FastCoder(TransformerCoder):
@@ -46,6 +46,6 @@ class FastCoder(TransformerCoder):
     def logits(self, ids: Sequence[Sequence[int]]) -> np.ndarray:
         logits = self.rough_logits(ids)
         ranked = np.sort(logits)
-        close = np.flatnonzero(ranked[:, -1] - ranked[:, -2] < CLOSE_CALL)
+        close = np.flatnonzero(ranked[:, -1] - ranked[:, -2] < CLOSE_CALL).tolist()
         logits[close] = super().logits([ids[index] for index in close])
         return logits

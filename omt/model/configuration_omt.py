@@ -39,6 +39,7 @@ class OmtConfig(PreTrainedConfig):
 
     model_type = "omt"
     sub_configs = {"encoder_config": AutoConfig}  # noqa: RUF012
+    keys_to_ignore_at_inference = ["hidden_states", "attentions"]  # noqa: RUF012
 
     def __init__(
         self,
@@ -101,6 +102,5 @@ class OmtConfig(PreTrainedConfig):
         return self.encoder_config
 
 
-OmtConfig.keys_to_ignore_at_inference = ["hidden_states", "attentions"]
 # Makes every save_pretrained copy this file, so that a saved model loads without omt-coder.
 OmtConfig.register_for_auto_class()

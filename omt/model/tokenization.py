@@ -37,9 +37,8 @@ def fold_case(tokenizer: Any) -> Any:
             vocab[piece], vocab[lower] = vocab[lower], vocab[piece]
         else:
             vocab[lower] = vocab.pop(piece)
-    return type(tokenizer)(
-        vocab=vocab, do_lower_case=True, strip_accents=False, **tokenizer.special_tokens_map
-    )
+    special: Any = tokenizer.special_tokens_map
+    return type(tokenizer)(vocab=vocab, do_lower_case=True, strip_accents=False, **special)
 
 
 def token_limit(tokenizer: Any, encoder_config: PreTrainedConfig) -> int:

@@ -70,7 +70,8 @@ def read_coded(path: Path, layout: Layout | None = None, may_be_empty: bool = Fa
     extras = {name: table.find(name) for name in (*_EXTRAS, "format_version", "motclass")}
     names = [name.upper() for name in table.columns]
     shares = {c: names.index(f"P_{c}") for c in (*CODES, *MOTIVES, *LEVELS) if f"P_{c}" in names}
-    answers, models = [], {}
+    answers = []
+    models: dict[tuple[str, str], None] = {}
     identified = long_answers(table, roles, [] if text is None else [text])
     for (row, cells), answer in zip(table.rows(), identified, strict=True):
         extra = {name: "" if column is None else cells[column] for name, column in extras.items()}
@@ -78,7 +79,8 @@ def read_coded(path: Path, layout: Layout | None = None, may_be_empty: bool = Fa
             raise table.error(row, "a newer release wrote this table. Upgrade omt-coder")
         code = "" if extra["motclass"] == "mixed" else label_of(row, cells)
         probabilities = {c: _share(table, row, cells[i]) for c, i in shares.items() if cells[i]}
-        source = "model" if extra["source"] == "model" else "human"
+        by_model = extra["source"] == "model" if extra["source"] else extra["confidence"]
+        source = "model" if by_model else "human"
         model_code = extra["model_code"] or (code if source == "model" else "")
         if probabilities and probabilities.get(model_code or code, -1) < max(
             probabilities.values()

@@ -46,7 +46,7 @@ def make_folds(corpus: Corpus, count: int, split: str, seed: int) -> tuple[str, 
             Fold(
                 *hold_out([row for row, fold in pairs if fold != held], seed),
                 test=[row for row, fold in pairs if fold == held],
-            )  # type: ignore[misc]
+            )
             for held in range(count)
         ]
     corpus = corpus.with_splits(seed)

@@ -38,8 +38,8 @@ class Encoder:
                 # Half precision: the real corpus then takes 2 GB for each encoder.
                 stacked = torch.stack(states, 1).half().cpu().numpy()
                 self._pooled.update(zip((new[index] for index in batch), stacked, strict=True))
-        where = {"min": 0, "max": 1, "mean": 2, "concat4": slice(3, None), "lhl": -1}[pooling]
-        return np.array([self._pooled[text][where].ravel() for text in texts], np.float32)  # type: ignore[index]
+        where: Any = {"min": 0, "max": 1, "mean": 2, "concat4": slice(3, None), "lhl": -1}[pooling]
+        return np.array([self._pooled[text][where].ravel() for text in texts], np.float32)
 
 
 class EncoderFeatures(Featurizer):

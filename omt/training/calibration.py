@@ -12,5 +12,5 @@ def calibrate(model: OmtForMotiveLevel, logits: torch.Tensor, masks: torch.Tenso
     with torch.no_grad():
         for name, parameter in model.named_parameters():
             if name.split(".")[0].endswith("_head"):
-                parameter /= temperature
+                parameter.div_(temperature)
     return temperature

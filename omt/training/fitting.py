@@ -15,6 +15,7 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArg
 from omt.codes import aspects, codes_for, fits
 from omt.data.corpus import Row, learnable
 from omt.errors import OmtError
+from omt.inference.evaluation import scorer_for
 from omt.metrics.omt_metric.scores import score_labels
 from omt.model.checkpoints import is_omt_model, open_encoder, open_model
 from omt.model.modeling_omt import OmtForMotiveLevel
@@ -127,6 +128,7 @@ def fit(train: Sequence[Row], dev: Sequence[Row], recipe: Recipe, work: Path, se
     set_seed(seed)
     model, tokenizer = _starting_point(recipe, {row.label for row in train})
     codes = model.config.codes
+    scorer_for([codes[-1]] * len(dev), [row.label for row in dev])  # fail now, not after an epoch
     train_set, dev_set = _examples(train, codes, tokenizer), _examples(dev, codes, tokenizer)
     freeze(model, recipe.frozen_layers)
     # Trainer would hand evaluation batches back sorted by length, so they carry their own label.
@@ -148,8 +150,8 @@ def fit(train: Sequence[Row], dev: Sequence[Row], recipe: Recipe, work: Path, se
         trainer = Trainer(
             model=Objective(model, masks, recipe.balance),
             args=arguments,
-            train_dataset=train_set,  # type: ignore[arg-type]
-            eval_dataset=dev_set,  # type: ignore[arg-type]
+            train_dataset=train_set,
+            eval_dataset=dev_set,
             data_collator=partial(_collate, pad_id=tokenizer.pad_token_id),
             compute_metrics=dev_score,
             optimizer_cls_and_kwargs=_optimizer(model, recipe),

@@ -7,7 +7,7 @@ from omt.errors import OmtError
 
 MAX_FILE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
-MAX_ROWS = 1_000_000
+MAX_ROWS = 2_000_000  # above a full Excel sheet, whose empty rows may all be stored
 MAX_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 1_000_000
 MAX_LINE_CHARACTERS = 10_000_000

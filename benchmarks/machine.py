@@ -1,0 +1,47 @@
+"""What the benchmarks say about the computer that they ran on."""
+
+import os
+import platform
+import re
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import version
+from multiprocessing import get_context
+from pathlib import Path
+
+
+def describe() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "transformers"))
+    return f"{named[1] if named else platform.processor()}, {os.cpu_count()} cores; {libraries}"
+
+
+def peak_gigabytes() -> float:
+    """This process's largest resident size so far."""
+    status = Path("/proc/self/status")
+    if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
+        return int(peak[1]) * 1024 / 1e9  # on Linux, getrusage would include the parent's peak
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+
+
+def own_process() -> ProcessPoolExecutor:
+    """A fresh process, so that its peak memory is one contender's alone."""
+    os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_DISABLE_PROGRESS_BARS="1")
+    return ProcessPoolExecutor(1, get_context("spawn"))
+
+
+def matmul_rate() -> float:
+    """The best fp32 operations a second that torch reaches on one large product."""
+    import torch
+
+    left, right, result = torch.randn(2048, 2048), torch.randn(2048, 2048), torch.empty(2048, 2048)
+    seconds = []
+    for _ in range(12):
+        start = time.perf_counter()
+        torch.mm(left, right, out=result)
+        seconds.append(time.perf_counter() - start)
+    return 2 * 2048**3 / min(seconds)
