@@ -74,7 +74,7 @@ def _omt(model: str, fast: bool) -> Contender:
 @cache
 def _loaded(make: Callable[..., Contender], *arguments: Any) -> Contender:
     contender = make(*arguments)
-    contender(["Sie wärmt den Rechner auf.", "noch einmal"])
+    contender([f"Sie wärmt den Rechner auf, zum {count}. Mal." for count in range(8)])
     return contender
 
 
@@ -103,8 +103,8 @@ def run(model: str, texts: list[str], repeats: int, peak_rate: float) -> str:
     with ExitStack() as stack:
         twin = f"{stack.enter_context(tempfile.TemporaryDirectory())}/twin"
         export(model, "stock", Path(twin))
-        best = _best_batch(_pipeline, twin, texts[:64], (1, 2, 4, 8, 32))
-        best_sorted = _best_batch(_sorted_loop, twin, texts, (8, 16, 32))
+        best = _best_batch(_pipeline, twin, texts[:64], (1, 2, 4, 8, 16))
+        best_sorted = _best_batch(_sorted_loop, twin, texts, (8, 16))
         recipes = {
             f"stock pipeline, batch {best}": (_pipeline, twin, best),
             f"length-sorted loop, batch {best_sorted}": (_sorted_loop, twin, best_sorted),

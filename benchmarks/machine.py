@@ -11,6 +11,8 @@ from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 
+QUIET = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+
 
 def describe() -> str:
     info = Path("/proc/cpuinfo")
@@ -30,7 +32,6 @@ def peak_gigabytes() -> float:
 
 def own_process() -> ProcessPoolExecutor:
     """A fresh process, so that its peak memory is one contender's alone."""
-    os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_DISABLE_PROGRESS_BARS="1")
     return ProcessPoolExecutor(1, get_context("spawn"))
 
 

@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", choices=PARTS, action="append")
     arguments = parser.parse_args()
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    os.environ.update(CUDA_VISIBLE_DEVICES="", **machine.QUIET)
     corpus, generator = load_corpus("starter"), random.Random(0)
     unseen = sorted({row.text for row in corpus.rows if row.split != "train"})
     texts, rate = generator.sample(unseen, 315), machine.matmul_rate()
@@ -29,7 +29,7 @@ def main() -> None:
     if "coding" in parts:
         print(coding_speed.run(arguments.model, texts, arguments.repeats, rate), flush=True)
     if "training" in parts:
-        rows = random.Random(0).sample(corpus.part("train"), 144)
+        rows = random.Random(0).sample(corpus.part("train"), 112)
         print(training_speed.run(rows, arguments.repeats), flush=True)
     if "tables" in parts:
         print(long_tables.run(arguments.model, texts, arguments.repeats))

@@ -139,6 +139,10 @@ def test_the_encoding_is_decided_by_the_whole_file(tmp_path):
     assert from_bytes(tmp_path, unicodedata.normalize("NFD", "text\nmüde").encode())[1] == ["müde"]
 
 
+def test_invisible_differences_are_removed(tmp_path):
+    assert from_bytes(tmp_path, "text\n\u200bsie\xa0geht \n".encode())[1] == ["sie geht"]
+
+
 def test_a_title_that_looks_like_a_header_is_skipped(tmp_path):
     found = from_bytes(tmp_path, b"Teilnehmer;120\nStudie;OMT\nid;text\n1;eins\n")
     assert found == [["id", "text"], ["1", "eins"]]

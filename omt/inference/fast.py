@@ -1,6 +1,7 @@
 """`--fast`: 8-bit integers in ONNX Runtime, with close calls coded again in full precision."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +29,7 @@ class FastCoder(TransformerCoder):
         super().__init__(folder)
         encoder = self.model.cpu().encoder
         options = runtime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # torch runs between
+        options.intra_op_num_threads = 1  # small batches run better side by side than split up
         graph = int8_graph(layers_of(encoder), encoder.config.num_attention_heads)
         self._session = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
@@ -38,9 +38,21 @@ class FastCoder(TransformerCoder):
         cls_states = np.empty((len(ids), self.model.encoder.config.hidden_size), np.float32)
         # Only answers of one length share a batch. With no padding and a scale for each token,
         # an answer's arithmetic is the same whatever else is in the file.
-        for batch in sorted_batches(ids, 512, same_length=True):
+        batches = list(sorted_batches(ids, 256, same_length=True))
+
+        @torch.inference_mode()
+        def run(batch: list[int]) -> None:
             states = embed(self.model.encoder, torch.tensor([ids[index] for index in batch]))
             cls_states[batch] = self._session.run(None, {"states": states.numpy()})[0][:, 0]
+
+        threads = torch.get_num_threads()
+        try:
+            with ThreadPoolExecutor(
+                threads, initializer=torch.set_num_threads, initargs=(1,)
+            ) as pool:
+                list(pool.map(run, reversed(batches)))
+        finally:
+            torch.set_num_threads(threads)
         return np.asarray(self.model.classify(torch.from_numpy(cls_states)).numpy())
 
     def logits(self, ids: Sequence[Sequence[int]]) -> np.ndarray:

@@ -39,10 +39,13 @@ class _Graph:
         self.nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
-    def linear(self, states: str, *layers: nn.Linear) -> list[str]:
-        one, zero_point = np.float32(1), np.uint8(128)
-        largest = self.op("ReduceMax", self.op("Abs", states), np.array([-1], np.int64))
-        scale = self.op("Div", self.op("Max", largest, np.float32(1e-12)), np.float32(127))
+    def linear(self, states: str, *layers: nn.Linear, after_gelu: bool = False) -> list[str]:
+        # GELU gives nothing below -0.17, so most of the 256 steps can go to positive values.
+        zero, least = (32, 0.17 * 223 / 32) if after_gelu else (128, 1e-12)
+        one, zero_point = np.float32(1), np.uint8(zero)
+        sizes = states if after_gelu else self.op("Abs", states)
+        largest = self.op("ReduceMax", sizes, np.array([-1], np.int64))
+        scale = self.op("Div", self.op("Max", largest, np.float32(least)), np.float32(255 - zero))
         rounded = self.op("QuantizeLinear", self.op("Div", states, scale), one, zero_point)
         outputs = []
         for layer in layers:
@@ -62,8 +65,7 @@ class _Graph:
 
 def int8_graph(layers: Sequence[Layer], heads: int) -> bytes:
     """From `states` (answers, tokens, width), with no padding, to the CLS token's last state."""
-    probe = torch.linspace(-4, 4, 17)
-    if not torch.allclose(layers[0].activation(probe), nn.functional.gelu(probe), atol=1e-6):
+    if not layers[0].uses_gelu():
         raise OmtError("--fast needs an encoder with GELU activations. Code without it.")
     graph, states = _Graph(), "states"
     for layer in layers:
@@ -76,7 +78,8 @@ def int8_graph(layers: Sequence[Layer], heads: int) -> bytes:
         mixed = graph.op("MultiHeadAttention", query, key, value, num_heads=heads, domain=_CONTRIB)
         states = graph.add_and_norm(graph.linear(mixed, layer.mix)[0], states, layer.mix_norm)
         inner = graph.op("Gelu", *graph.linear(states, layer.up))
-        states = graph.add_and_norm(graph.linear(inner, layer.down)[0], states, layer.down_norm)
+        (update,) = graph.linear(inner, layer.down, after_gelu=True)
+        states = graph.add_and_norm(update, states, layer.down_norm)
     shape = ("answers", "tokens", layers[0].query.in_features)
     whole = helper.make_graph(
         graph.nodes,

@@ -1,6 +1,7 @@
 """The default engine: torch in full precision, on packed batches."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,11 @@ from transformers import AutoModelForSequenceClassification
 
 from omt.inference.batching import sorted_batches
 from omt.inference.coder import Coder, Scores
+from omt.inference.prepacking import prepacked
 from omt.model.checkpoints import best_device, is_omt_model, open_model, opening
 from omt.model.configuration_omt import head_rows
 from omt.model.modeling_omt import OmtForMotiveLevel
-from omt.model.packed import packed_logits
+from omt.model.packed import Layer, layers_of, packed_logits
 from omt.model.tokenization import encode, pad, token_limit
 
 _TOKEN_BUDGET = {"cpu": 1024, "cuda": 16384}
@@ -37,6 +39,10 @@ class TransformerCoder(Coder):
                 head_rows(code)
         self.limit = token_limit(self.tokenizer, config.get_text_config())
 
+    @cached_property
+    def _layers(self) -> list[Layer]:
+        return prepacked(layers_of(self.model.encoder))
+
     def scores(self, texts: Sequence[str]) -> Scores:
         ids, truncated = encode(self.tokenizer, texts, self.limit)
         return Scores(self.logits(ids), truncated)
@@ -53,7 +59,7 @@ class TransformerCoder(Coder):
         result = np.empty((len(ids), len(self.codes)), np.float32)
         for batch, padded, mask in self.batches(ids):
             if isinstance(self.model, OmtForMotiveLevel):
-                logits = packed_logits(self.model, padded, mask)
+                logits = packed_logits(self.model, padded, mask, self._layers)
             else:
                 logits = self.model(input_ids=padded, attention_mask=mask).logits
             result[batch] = logits.cpu().numpy()

@@ -28,6 +28,10 @@ class Layer(NamedTuple):
     down: nn.Linear
     down_norm: nn.LayerNorm
 
+    def uses_gelu(self) -> bool:
+        probe = torch.linspace(-4, 4, 17)
+        return torch.allclose(self.activation(probe), functional.gelu(probe), atol=1e-6)
+
     def parameters(self) -> list[nn.Parameter]:
         return [p for part in self if isinstance(part, nn.Module) for p in part.parameters()]
 
@@ -112,7 +116,12 @@ def _dropout_rates(encoder: Any) -> tuple[float, float]:
     return config.hidden_dropout_prob, config.attention_probs_dropout_prob
 
 
-def packed_logits(model: OmtForMotiveLevel, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+def packed_logits(
+    model: OmtForMotiveLevel,
+    input_ids: Tensor,
+    attention_mask: Tensor,
+    layers: list[Layer] | None = None,
+) -> Tensor:
     """The same as `model(input_ids, attention_mask).logits`, for right-padded ids."""
     encoder = model.encoder
     if input_ids.device.type != "cpu":  # there, many small attention calls cost more than padding
@@ -123,7 +132,7 @@ def packed_logits(model: OmtForMotiveLevel, input_ids: Tensor, attention_mask: T
     rate, attention_rate = _dropout_rates(encoder)
     mix_rate = 0.0 if encoder.config.model_type == "distilbert" else rate
     states = embed(encoder, input_ids)[attention_mask.bool()]
-    layers = layers_of(encoder)
+    layers = layers or layers_of(encoder)
     for layer in layers:
         key, value = layer.key(states), layer.value(states)
         if layer is layers[-1]:

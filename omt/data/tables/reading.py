@@ -91,7 +91,7 @@ def _clean(cell: str) -> str:
     cell = cell.strip().strip("\ufeff\u200b").strip()
     if "\r" in cell:
         cell = cell.replace("\r\n", "\n").replace("\r", "\n")
-    return cell if cell.isascii() else unicodedata.normalize("NFC", cell)
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ")
 
 
 def _records(path: Path, source: Source) -> Iterator[Record]:
