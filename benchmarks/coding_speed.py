@@ -103,7 +103,7 @@ def run(model: str, texts: list[str], repeats: int, peak_rate: float) -> str:
     with ExitStack() as stack:
         twin = f"{stack.enter_context(tempfile.TemporaryDirectory())}/twin"
         export(model, "stock", Path(twin))
-        best = _best_batch(_pipeline, twin, texts[:64], (1, 2, 4, 8, 16))
+        best = _best_batch(_pipeline, twin, texts[:64], (1, 4, 8, 16))
         best_sorted = _best_batch(_sorted_loop, twin, texts, (8, 16))
         recipes = {
             f"stock pipeline, batch {best}": (_pipeline, twin, best),

@@ -1,7 +1,6 @@
 """`--fast`: 8-bit integers in ONNX Runtime, with close calls coded again in full precision."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import torch
 
 from omt.errors import OmtError, require
 from omt.inference.batching import sorted_batches
+from omt.inference.threads import side_by_side
 from omt.inference.transformer import TransformerCoder
 from omt.model.checkpoints import is_omt_model
 from omt.model.packed import embed, layers_of
@@ -29,7 +29,7 @@ class FastCoder(TransformerCoder):
         super().__init__(folder)
         encoder = self.model.cpu().encoder
         options = runtime.SessionOptions()
-        options.intra_op_num_threads = 1  # small batches run better side by side than split up
+        options.intra_op_num_threads = 1
         graph = int8_graph(layers_of(encoder), encoder.config.num_attention_heads)
         self._session = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
@@ -45,14 +45,7 @@ class FastCoder(TransformerCoder):
             states = embed(self.model.encoder, torch.tensor([ids[index] for index in batch]))
             cls_states[batch] = self._session.run(None, {"states": states.numpy()})[0][:, 0]
 
-        threads = torch.get_num_threads()
-        try:
-            with ThreadPoolExecutor(
-                threads, initializer=torch.set_num_threads, initargs=(1,)
-            ) as pool:
-                list(pool.map(run, reversed(batches)))
-        finally:
-            torch.set_num_threads(threads)
+        side_by_side(run, batches)
         return np.asarray(self.model.classify(torch.from_numpy(cls_states)).numpy())
 
     def logits(self, ids: Sequence[Sequence[int]]) -> np.ndarray:

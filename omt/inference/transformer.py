@@ -1,7 +1,6 @@
 """The default engine: torch in full precision, on packed batches."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,14 @@ from transformers import AutoModelForSequenceClassification
 
 from omt.inference.batching import sorted_batches
 from omt.inference.coder import Coder, Scores
-from omt.inference.prepacking import prepacked
+from omt.inference.threads import side_by_side
 from omt.model.checkpoints import best_device, is_omt_model, open_model, opening
 from omt.model.configuration_omt import head_rows
 from omt.model.modeling_omt import OmtForMotiveLevel
-from omt.model.packed import Layer, layers_of, packed_logits
+from omt.model.packed import packed_logits
 from omt.model.tokenization import encode, pad, token_limit
 
-_TOKEN_BUDGET = {"cpu": 1024, "cuda": 16384}
+_TOKEN_BUDGET = {"cpu": 640, "cuda": 16384}
 
 
 class TransformerCoder(Coder):
@@ -39,10 +38,6 @@ class TransformerCoder(Coder):
                 head_rows(code)
         self.limit = token_limit(self.tokenizer, config.get_text_config())
 
-    @cached_property
-    def _layers(self) -> list[Layer]:
-        return prepacked(layers_of(self.model.encoder))
-
     def scores(self, texts: Sequence[str]) -> Scores:
         ids, truncated = encode(self.tokenizer, texts, self.limit)
         return Scores(self.logits(ids), truncated)
@@ -54,13 +49,22 @@ class TransformerCoder(Coder):
             padded, mask = pad([ids[index] for index in batch], self.tokenizer.pad_token_id)
             yield batch, padded.to(device), mask.to(device)
 
-    @torch.inference_mode()
     def logits(self, ids: Sequence[Sequence[int]]) -> np.ndarray:
         result = np.empty((len(ids), len(self.codes)), np.float32)
-        for batch, padded, mask in self.batches(ids):
+
+        @torch.inference_mode()
+        def run(job: tuple[list[int], Any, Any]) -> None:
+            batch, padded, mask = job
             if isinstance(self.model, OmtForMotiveLevel):
-                logits = packed_logits(self.model, padded, mask, self._layers)
+                logits = packed_logits(self.model, padded, mask)
             else:
                 logits = self.model(input_ids=padded, attention_mask=mask).logits
             result[batch] = logits.cpu().numpy()
+
+        jobs = list(self.batches(ids))
+        if self.model.device.type == "cpu" and len(jobs) >= 2 * torch.get_num_threads():
+            side_by_side(run, jobs)
+        else:
+            for job in jobs:
+                run(job)
         return result

@@ -116,12 +116,7 @@ def _dropout_rates(encoder: Any) -> tuple[float, float]:
     return config.hidden_dropout_prob, config.attention_probs_dropout_prob
 
 
-def packed_logits(
-    model: OmtForMotiveLevel,
-    input_ids: Tensor,
-    attention_mask: Tensor,
-    layers: list[Layer] | None = None,
-) -> Tensor:
+def packed_logits(model: OmtForMotiveLevel, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
     """The same as `model(input_ids, attention_mask).logits`, for right-padded ids."""
     encoder = model.encoder
     if input_ids.device.type != "cpu":  # there, many small attention calls cost more than padding
@@ -132,7 +127,7 @@ def packed_logits(
     rate, attention_rate = _dropout_rates(encoder)
     mix_rate = 0.0 if encoder.config.model_type == "distilbert" else rate
     states = embed(encoder, input_ids)[attention_mask.bool()]
-    layers = layers or layers_of(encoder)
+    layers = layers_of(encoder)
     for layer in layers:
         key, value = layer.key(states), layer.value(states)
         if layer is layers[-1]:
