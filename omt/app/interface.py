@@ -1,6 +1,8 @@
 """The app's page."""
 
+import shutil
 import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -47,6 +49,9 @@ def _study_tab(coder: TransformerCoder, scratch: Path) -> None:
         try:
             layout = Layout(*(value or None for value in values))
             folder = Path(tempfile.mkdtemp(dir=scratch))
+            cleaner = threading.Timer(_RESULTS_KEPT_SECONDS, shutil.rmtree, (folder, True))
+            cleaner.daemon = True
+            cleaner.start()
             summary, files = code_upload(coder, Path(path), layout, folder)
         finally:
             if Path(path).resolve().is_relative_to(scratch.resolve()):

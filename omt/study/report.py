@@ -48,7 +48,7 @@ def _methods(coded: CodedTable, sources: Counter[str], agreement: dict[str, Any]
         sample = "a blind random sample of " if agreement["blind_sample"] else ""
         sentences.append(
             f"On {sample}{agreement['n']} answers that a human also coded, agreement ({name}) "
-            f"was {value:.2f} (95% interval {interval})."
+            f"was {value:.3f} (95% interval {interval})."
         )
     elif coded.models:
         sentences.append("Agreement with human coders was not measured on these data.")
