@@ -8,6 +8,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+import requests
 from playwright.sync_api import expect
 
 from conftest import ROOT
@@ -72,10 +73,8 @@ def test_typing_uploading_and_downloading(page, omt, starter_model, tmp_path):
         assert openpyxl.load_workbook("persons.xlsx").active.max_row == 13
         assert not list((tmp_path / "tmp").rglob("*.csv"))
 
-        too_big = {
-            "files": {"name": "big.csv", "mimeType": "text/csv", "buffer": b"a" * 53_000_000}
-        }
-        assert page.request.post(f"{url}/gradio_api/upload", multipart=too_big).status == 413
+        too_big = {"files": ("big.csv", b"a" * 53_000_000)}
+        assert requests.post(f"{url}/gradio_api/upload", files=too_big).status_code == 413
         assert page.request.get(f"{url}/config").json()["analytics_enabled"] is False
     assert not list((tmp_path / "tmp").glob("omt-app-*"))
     assert not [url for url, failure in outside if "NAME_NOT_RESOLVED" in failure]

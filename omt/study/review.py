@@ -130,8 +130,10 @@ def _human_codes(coded: CodedTable, path: Path) -> dict[int, str]:
             if human.code and human.id not in ids:
                 problem = f"the id {human.id!r} is not in {coded.table.path}. Restore the id"
                 raise reviewed.table.error(human.row, problem)
+        all_human = reviewed.table.find("source") is None
         for answer, human in match_by_id(coded, reviewed):
-            if human.source == "human" and codes.setdefault(answer.row, human.code) != human.code:
+            is_human = all_human or human.source == "human"
+            if is_human and codes.setdefault(answer.row, human.code) != human.code:
                 problem = f"the other sheet gives the id {human.id!r} another code. Keep one"
                 raise reviewed.table.error(human.row, problem)
     if not codes:
