@@ -9,6 +9,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 import xlsxwriter
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -225,3 +226,25 @@ def test_a_long_answer_is_read_whole(tmp_path):
         quoting=csv.QUOTE_ALL,
     )
     assert len(content(path)[1][1]) == 300_004
+
+
+OFFICE = [["Studie"], [], ["id", "text"], [7, "müde\nund leer"], ["007", "NA"]]
+
+
+def save_xls(path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Daten")
+    for row, cells in enumerate(OFFICE):
+        for column, value in enumerate(cells):
+            sheet.write(row, column, value)
+    book.save(path)
+
+
+def save_ods(path):
+    pd.DataFrame(OFFICE).to_excel(path, header=False, index=False)
+
+
+@pytest.mark.parametrize(("name", "save"), [("t.xls", save_xls), ("t.ods", save_ods)])
+def test_older_and_open_workbooks(name, save, tmp_path):
+    save(tmp_path / name)
+    assert content(tmp_path / name) == [["id", "text"], ["7", "müde\nund leer"], ["007", "NA"]]
