@@ -4,6 +4,7 @@ import exports
 from conftest import read_csv
 from omt import OmtError
 from omt.data.answers import join_cells
+from omt.data.corpora import load_corpus
 from omt.data.survey import Layout, open_survey
 
 EXPECTED = {
@@ -130,6 +131,7 @@ def test_the_mapping_can_be_overridden(header, layout, expected, tmp_path):
         ("id,text\n1,aa\n", {"text_column": "story"}, "no column 'story'"),
         ("id,text,Text\n1,aa,bb\n", {}, "two columns"),
         ("id,text\n1,aa\na@example.org,bb\n", {}, "row 3.*e-mail"),
+        ("id,text\n12:30:05,aa\n2001:db8::17,bb\n", {}, "row 3.*IP address"),
         ("id,text\n", {}, "no rows"),
         ("id,Text,A1_1,A1_2,A2_1,A2_2\n1" + ",wort" * 5, {}, "--text-column or --answers"),
     ],
@@ -137,3 +139,28 @@ def test_the_mapping_can_be_overridden(header, layout, expected, tmp_path):
 def test_an_unclear_file_says_why_and_what_to_do(text, layout, message, tmp_path):
     with pytest.raises(OmtError, match=f"export.csv.*{message}"):
         answers(tmp_path, text, **layout)
+
+
+BY_QUESTION = """id,vp,bild,frage,text,code
+1,p1,1,2,nervös,L4
+2,p1,1,1,will siegen,l4
+3,p1,2,1,allein,
+4,p1,2,2,traurig,A5
+"""
+
+
+def test_every_command_joins_the_rows_of_a_pictures_questions(omt, tmp_path):
+    expected = [("p1_1", "will siegen. nervös"), ("p1_2", "allein. traurig")]
+    assert [(a.id, a.text) for a in answers(tmp_path, BY_QUESTION)] == expected
+    rows = load_corpus(str(tmp_path / "export.csv")).rows
+    assert [(row.id, row.text) for row in rows] == expected
+    assert [row.label for row in rows] == ["L4", "A5"]
+    omt("score", "export.csv", "--output", "persons.csv")
+    (person,) = read_csv(tmp_path / "persons.csv")
+    assert [person[name] for name in ("L4", "A5", "answers", "words")] == ["1", "1", "2", "5"]
+
+
+def test_two_labels_for_one_picture_are_refused(omt, tmp_path):
+    (tmp_path / "t.csv").write_text(BY_QUESTION.replace("l4", "M2"), encoding="utf-8")
+    omt("score", "t.csv", "--output", "p.csv", fails="t.csv, row 2: another question")
+    omt("stats", "--data", "t.csv", fails="Give a picture one label")

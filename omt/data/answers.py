@@ -1,7 +1,9 @@
 """One answer to one picture, and how it is put together from a survey's cells."""
 
+import ipaddress
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 # SoSci's and Unipark's codes for "not answered" and "not shown".
@@ -24,6 +26,9 @@ def is_missing(cell: str) -> bool:
 
 def is_personal(cell: str) -> bool:
     """Whether the cell is an e-mail or IP address."""
+    if cell.count(":") >= 2:
+        with suppress(ValueError):
+            return bool(ipaddress.IPv6Address(cell))
     return bool(_PERSONAL.fullmatch(cell))
 
 

@@ -8,6 +8,7 @@ from omt.codes import join_code
 from omt.data.answers import is_missing
 from omt.data.corpus import DESCRIPTIONS, Corpus, Row
 from omt.data.labels import label_reader
+from omt.data.questions import one_row_an_answer
 from omt.data.survey import Layout, long_roles
 from omt.data.tables.limits import check_input_file
 from omt.data.tables.reading import Table
@@ -57,6 +58,7 @@ def _from_table(table: Table, layout: Layout, human_only: bool) -> Corpus:
     columns |= long_roles(table, layout) | {"text": table.find("text", layout.text_column)}
     if columns["text"] is None:
         raise table.missing("column 'text'", "Name it with --text-column")
+    table = one_row_an_answer(table, columns, columns["text"])
     kind = "table" if columns["motclass"] is None else "pse"
     label_of = label_reader(table)
     rows, by_model = list[Row](), 0

@@ -1,6 +1,5 @@
 """Turn a survey export, wide or long, into a stream of answers."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from omt.data import wide
-from omt.data.answers import Answer, is_personal, join_cells, natural_key
+from omt.data.answers import Answer, is_personal, join_cells
+from omt.data.questions import has_question_rows, question_rows
 from omt.data.tables.reading import Table, open_table
 from omt.errors import OmtError
 
@@ -90,22 +90,12 @@ def long_answers(table: Table, roles: dict[str, int | None], texts: list[int]) -
 
 
 def _joined_questions(table: Table, roles: dict[str, int | None], text: int) -> Iterator[Answer]:
-    """For a table with a row for each question."""
-    cells_of: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for number, cells in table.rows():
-        participant, picture, question = (
-            _identifier(table, number, cells, roles[role])
-            for role in ("participant", "picture", "question")
+    for answer_id, rows in question_rows(table, roles):
+        participant, picture = (
+            _identifier(table, *rows[0], roles[role]) for role in ("participant", "picture")
         )
-        if question in cells_of[participant, picture]:
-            problem = f"participant {participant} has answered this question before. Keep one row"
-            raise table.error(number, problem)
-        cells_of[participant, picture][question] = cells[text]
-    for (participant, picture), parts in cells_of.items():
-        numbered = all(re.search(r"\d|^.$", question) for question in parts)
-        order = sorted(parts, key=natural_key) if numbered else parts
-        joined, flags = join_cells(parts[question] for question in order)
-        yield Answer(f"{participant}_{picture}", joined, participant, picture, flags)
+        joined, flags = join_cells(cells[text] for _, cells in rows)
+        yield Answer(answer_id, joined, participant, picture, flags)
 
 
 def long_roles(table: Table, layout: Layout) -> dict[str, int | None]:
@@ -173,7 +163,7 @@ def _map(
         lines = [f"  {role}: {names[c]}" for role, c in roles.items() if c is not None]
         lines.append(f"  text: {' + '.join(names[column] for column in texts)}")
         used = {*texts, *(column for column in roles.values() if column is not None)}
-        if all(roles[role] is not None for role in ("participant", "picture", "question")):
+        if has_question_rows(roles):
             answers = partial(_joined_questions, table, roles, texts[0])
         else:
             answers = partial(long_answers, table, roles, texts)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from omt.codes import CODES, LEVELS, MOTIVES
 from omt.data.labels import label_reader
+from omt.data.questions import one_row_an_answer
 from omt.data.survey import Layout, long_answers, long_roles
 from omt.data.tables.reading import Table
 from omt.errors import OmtError
@@ -65,8 +66,9 @@ def _share(table: Table, row: int, cell: str) -> float:
 def read_coded(path: Path, layout: Layout | None = None, may_be_empty: bool = False) -> CodedTable:
     layout = layout or Layout()
     table = layout.open(path)
-    label_of, roles = label_reader(table), long_roles(table, layout)
-    text = table.find("text", layout.text_column)
+    roles, text = long_roles(table, layout), table.find("text", layout.text_column)
+    table = one_row_an_answer(table, roles, text)
+    label_of = label_reader(table)
     extras = {name: table.find(name) for name in (*_EXTRAS, "format_version", "motclass")}
     names = [name.upper() for name in table.columns]
     shares = {c: names.index(f"P_{c}") for c in (*CODES, *MOTIVES, *LEVELS) if f"P_{c}" in names}
