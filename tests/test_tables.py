@@ -228,7 +228,7 @@ def test_a_long_answer_is_read_whole(tmp_path):
     assert len(content(path)[1][1]) == 300_004
 
 
-OFFICE = [["Studie"], [], ["id", "text"], [7, "müde\nund leer"], ["007", "NA"]]
+OFFICE = [["Studie", ""], ["", ""], ["id", "text"], [7, "müde\nund leer"], ["007", "NA"]]
 
 
 def save_xls(path):
