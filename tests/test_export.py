@@ -25,6 +25,7 @@ def test_the_stock_twin_has_the_same_probabilities(family, codes, omt, untrained
     twin = pipeline("text-classification", model="twin", trust_remote_code=False)
     assert type(twin.model).__module__.startswith("transformers.models")
     assert "auto_map" not in Path("twin/config.json").read_text()
+    assert len({path.stat().st_mode for path in Path("twin").iterdir()}) == 1
     found = twin(TEXTS, top_k=None, truncation=True, batch_size=3)
     for entries, ours, loaded in zip(
         found, load(folder).predict(TEXTS), load("twin").predict(TEXTS), strict=True
