@@ -26,11 +26,11 @@ _CELL_NAMES = {
     "F": "self-joy|praise and attention|self-growth|self-protection|fear of self-devaluation",
 }
 _SPELLINGS = {
-    "0": "0 o none null zero kein keins",
-    "A": "a 1 aff affiliation anschluss bindung",
-    "L": "l 2 ach achievement leistung",
-    "M": "m 3 pow power macht",
-    "F": "f 4 freedom freiheit",
+    "0": "0 o no none null zero kein keins",
+    "A": "a 1 aff affiliation anschluss anschlussmotiv bindung bindungsmotiv",
+    "L": "l 2 ach achievement leistung leistungsmotiv",
+    "M": "m 3 pow power macht machtmotiv",
+    "F": "f 4 freedom freiheit freiheitsmotiv",
 }
 _MOTIVE_OF = {word: motive for motive, words in _SPELLINGS.items() for word in words.split()}
 _NO_LABEL = {"", "na", "n/a", "nan", "\\n", "\\\\n", "-", ".", "-1", "-9", "-66", "-77", "-99"}

@@ -11,6 +11,7 @@ _HOME = tempfile.TemporaryDirectory(prefix="omt-tests-")
 os.environ["HF_HOME"] = _HOME.name
 os.environ.pop("HF_TOKEN", None)
 
+import openpyxl  # noqa: E402
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
@@ -40,6 +41,18 @@ def run(*arguments):
 def read_csv(path, **options):
     with path.open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream, **options))
+
+
+def fill(path, sheet, choose):
+    """Type a code into each row of a review sheet, then reverse the rows, as sorting might."""
+    book = openpyxl.load_workbook(path)
+    rows = [list(row) for row in book[sheet].values][1:]
+    for number, row in enumerate(reversed(rows), 2):
+        row[2] = choose(row[0])
+        for column, value in enumerate(row, 1):
+            book[sheet].cell(number, column).value = value
+    book.save(path)
+    return {row[0]: row[2] for row in rows if row[2]}
 
 
 @pytest.fixture
@@ -88,6 +101,12 @@ def starter_model(tmp_path_factory, encoders):
     options = ("--epochs", 1, "--batch-size", 128)
     assert not run("train", "--encoder", encoders["bert"], "--output", folder, *options)
     return folder
+
+
+@pytest.fixture
+def coded(omt, model, table, tmp_path):
+    omt("code", table, "--model", model, "--output", "coded.csv")
+    return {row["id"]: row for row in read_csv(tmp_path / "coded.csv")}
 
 
 @pytest.fixture

@@ -1,4 +1,3 @@
-import json
 import random
 import re
 import shlex
@@ -6,12 +5,11 @@ import shutil
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pyreadstat
 import pytest
-from sklearn.metrics import cohen_kappa_score
 
-import tiny
-from conftest import ROOT, read_csv
+from conftest import ROOT, fill, read_csv
 from omt import load
 from omt.codes import CODES
 
@@ -24,24 +22,6 @@ p2,1,ganz allein,A5
 p2,2,eins zwei drei vier,A1
 p3,1,so,0
 """
-
-
-def fill(path, sheet, choose):
-    """Type a code into each row of a review sheet, then reverse the rows, as sorting might."""
-    book = openpyxl.load_workbook(path)
-    rows = [list(row) for row in book[sheet].values][1:]
-    for number, row in enumerate(reversed(rows), 2):
-        row[2] = choose(row[0])
-        for column, value in enumerate(row, 1):
-            book[sheet].cell(number, column).value = value
-    book.save(path)
-    return {row[0]: row[2] for row in rows if row[2]}
-
-
-@pytest.fixture
-def coded(omt, model, table, tmp_path):
-    omt("code", table, "--model", model, "--output", "coded.csv")
-    return {row["id"]: row for row in read_csv(tmp_path / "coded.csv")}
 
 
 def test_scores_of_a_human_coded_table(omt):
@@ -89,6 +69,29 @@ def test_without_levels_their_counts_are_unknown_not_zero(omt):
     assert meta.column_names_to_labels["A"] == "count of A (affiliation)"
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"Motiv": {1: "Leistungsmotiv", 2: "Macht (M)"}, "Ebene": {1: "Ebene 3", 2: "Status"}},
+        {"Code": {1: "L3 Bewältigung", 2: "M 2"}},
+    ],
+)
+def test_spss_numbers_mean_what_their_labels_say(labels, omt):
+    frame = pd.DataFrame({"VP": [7, 7, 7, 7], **{name: [1, 1, 2, -9] for name in labels}})
+    labels = {name: {**own, -9: "kein Wert"} for name, own in labels.items()}
+    pyreadstat.write_sav(frame, "t.sav", variable_value_labels=labels)
+    omt("score", "t.sav", "--output", "p.csv")
+    (person,) = read_csv(Path("p.csv"))
+    assert [person[name] for name in ("L3", "M2", "A", "coded")] == ["2", "1", "0", "3"]
+
+
+def test_scoring_says_how_it_formed_people(omt):
+    Path("t.csv").write_text("id,vp,bild,code\n1,a,1,A1\n2,a,1,A2\n3,b,1,0\n4,,2,0\n")
+    shown = omt("score", "t.csv", "--output", "p.csv").err
+    assert "3 people, with 1 to 2 answers each" in shown
+    assert re.search("no participant or id: row5\nSeveral rows for one picture.*: a\n", shown)
+
+
 def test_a_persons_scores_depend_on_no_one_else_and_no_order(omt, coded):
     omt("score", "coded.csv", "--output", "all.csv")
     header, *lines = Path("coded.csv").read_text().splitlines(keepends=True)
@@ -115,84 +118,6 @@ def test_any_answer_table_gives_the_same_scores(output, omt, coded, model, table
     assert Path("ours.csv").read_text() == Path("plain.csv").read_text()
 
 
-def test_review_round_trip_agreement_and_further_training(omt, coded, model):
-    omt("review", "coded.csv", "--output", "r.xlsx", "--below", 1, "--sample", 60)
-    book = openpyxl.load_workbook("r.xlsx")
-    assert next(book["blind"].values) == ("id", "text", "code")
-    assert book["blind"].data_validations.dataValidation[0].formula1 == f'"{",".join(CODES)}"'
-    confidences = [row[4] for row in book["doubtful"].values][1:]
-    assert confidences == sorted(confidences) and len(confidences) == 441 - 60
-    omt(
-        "review",
-        "coded.csv",
-        "--apply",
-        "r.xlsx",
-        "--output",
-        "x.csv",
-        fails="nothing in its column 'code'",
-    )
-    generator = random.Random(0)
-    blind = fill("r.xlsx", "blind", lambda id: generator.choice([coded[id]["code"]] * 3 + ["A1"]))
-    doubtful = fill("r.xlsx", "doubtful", lambda id: "F5" if id.startswith("3-") else None)
-    omt("review", "coded.csv", "--output", "r.xlsx", fails="a coder's work")
-    omt("review", "coded.csv", "--apply", "r.xlsx", "--output", "fixed.csv")
-    human = blind | doubtful
-    fixed = read_csv(Path("fixed.csv"))
-    assert [row["id"] for row in fixed] == list(coded)
-    for row in fixed:
-        original = coded[row["id"]]["code"]
-        assert (row["code"], row["model_code"]) == (human.get(row["id"], original), original)
-        assert (row["motive"], row["source"]) == (
-            row["code"][0],
-            "human" if row["id"] in human else "model",
-        )
-    expected = cohen_kappa_score([coded[id]["code"] for id in blind], list(blind.values()))
-    for table in ("coded.csv", "fixed.csv"):
-        result = json.loads(omt("agreement", table, "r.xlsx", "--json").out)
-        assert (result["n"], result["kappa"]) == (60, pytest.approx(expected))
-    omt("score", "fixed.csv", "--output", "p.csv")
-    person = next(row for row in read_csv(Path("p.csv")) if row["participant"] == "p3")
-    assert person["human_coded"] == "21" and person["F5"] == person["expected_F5"]
-    command = (
-        "train",
-        "--data",
-        "fixed.csv",
-        "--encoder",
-        model,
-        "--epochs",
-        1,
-        "--overwrite",
-        "--output",
-        "m",
-    )
-    assert "a model's own" in omt(*command).err
-    assert "model-labelled" in load("m").about.training_data
-    omt(*command, "--human-only")
-    assert sum(load("m").about.provenance["data"]["rows"].values()) == len(human)
-
-
-def test_whole_people_can_be_sampled(omt, coded):
-    omt("review", "coded.csv", "--output", "r.xlsx", "--sample-people", 3)
-    blind = fill("r.xlsx", "blind", lambda id: coded[id]["code"])
-    assert (len(blind), len({coded[id]["participant"] for id in blind})) == (63, 3)
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("nobody,sie,A1", "not in coded.csv"),
-        ("0-A1,ein anderer Text,A1", "another text"),
-        ("0-A1,sie,A7", "'A7' is unknown"),
-    ],
-)
-def test_a_review_that_does_not_fit_is_refused(line, message, omt, coded):
-    Path("r.csv").write_text(f"id,text,code\n{line}\n")
-    assert (
-        "r.csv, row 2"
-        in omt("review", "coded.csv", "--apply", "r.csv", "--output", "x.csv", fails=message).err
-    )
-
-
 def test_a_code_typed_over_in_the_table_counts_as_a_humans(omt):
     header = "participant,code,source,p_A1,p_M2\n"
     Path("t.csv").write_text(header + "1,A1,model,0.2,0.8\n1,M2,model,0.2,0.8\n")
@@ -200,22 +125,6 @@ def test_a_code_typed_over_in_the_table_counts_as_a_humans(omt):
     assert read_csv(Path("p.csv"))[0].items() >= {"human_coded": "1", "expected_A1": "1.2"}.items()
     Path("t.csv").write_text(header + "1,A1,model,81.234,0.1\n")
     omt("score", "t.csv", "--output", "p.csv", fails="row 2: '81.234' is not a probability")
-
-
-def test_two_humans_are_matched_by_id_not_position(omt, tmp_path):
-    generator = random.Random(1)
-    first = [row._replace(label=generator.choice(CODES)) for row in tiny.rows(8)]
-    second = [row._replace(label=generator.choice([row.label] * 4 + ["M1"])) for row in first]
-    tiny.write_rows(tmp_path / "a.csv", first)
-    tiny.write_rows(tmp_path / "b.csv", second[::-1])
-    result = json.loads(omt("agreement", "a.csv", "b.csv", "--json").out)
-    for name, part in (("motive_kappa", 0), ("level_kappa", -1)):
-        assert result[name] == pytest.approx(
-            cohen_kappa_score(*([r.label[part] for r in side] for side in (first, second)))
-        )
-        assert result["intervals"][name][0] < result[name] < result["intervals"][name][1]
-    assert (result["people"], list(result["icc"])) == (8, list("ALMF"))
-    assert "person-level ICC, M" in omt("agreement", "a.csv", "b.csv").out
 
 
 def test_the_report_keeps_users_text_as_text(omt, page, tmp_path):

@@ -1,3 +1,5 @@
+import pandas as pd
+import pyreadstat
 import pytest
 
 import exports
@@ -164,3 +166,55 @@ def test_two_labels_for_one_picture_are_refused(omt, tmp_path):
     (tmp_path / "t.csv").write_text(BY_QUESTION.replace("l4", "M2"), encoding="utf-8")
     omt("score", "t.csv", "--output", "p.csv", fails="t.csv, row 2: another question")
     omt("stats", "--data", "t.csv", fails="Give a picture one label")
+
+
+def test_a_wildcard_leaves_out_numeric_items(tmp_path):
+    text = "lfdn,v_1,v_2,v_3,v_4\n1,2,will weg,müde,25\n2,1,bleibt,froh,31\n"
+    found = answers(tmp_path, text, answers="v_*", per_picture=2)
+    assert [a.text for a in found] == ["will weg. müde", "bleibt. froh"]
+    summary = open_survey(tmp_path / "export.csv", Layout(answers="v_*", per_picture=2)).summary
+    assert "  numbers only, not read: v_1, v_4" in summary
+    assert answers(tmp_path, text, answers="v_1,v_2", per_picture=2)[0].text == "2. will weg"
+
+
+@pytest.mark.parametrize("name", ["t{wave}_Bild{n}_Frage{q}", "OMT{n}_{q}_w{wave}"])
+def test_two_waves_are_not_joined_into_one_answer(name, tmp_path):
+    names = [name.format(wave=w, n=n, q=q) for w in "12" for n in "12" for q in "123"]
+    text = f"vp,{','.join(names)}\n1" + ",wort" * 12
+    with pytest.raises(OmtError, match=r"more than once.*--per-picture 6"):
+        answers(tmp_path, text)
+    assert len(answers(tmp_path, text, per_picture=6)) == 2
+    first = answers(tmp_path, text, answers="t1_*,*_w1")
+    assert [a.text for a in first] == ["wort. wort. wort"] * 2
+
+
+@pytest.mark.parametrize("name", ["export.csv", "export.sav"])
+def test_columns_labelled_as_other_questions_are_no_picture(name, tmp_path):
+    names = ["CASE", "Q1_1", "Q1_2", "Q2_1", "Q2_2", "Q9_1", "Q9_2"]
+    labels = ["Nummer", *["Was tut die Person?", "Wie fühlt sie sich?"] * 2, "Ihr Beruf", "Ort"]
+    row = ["1", "geht", "froh", "bleibt", "müde", "Lehrerin", "Ulm"]
+    if name.endswith("sav"):
+        frame = pd.DataFrame([row], columns=names)
+        pyreadstat.write_sav(frame, str(tmp_path / name), column_labels=labels)
+    else:
+        pd.DataFrame([labels, row], columns=names).to_csv(tmp_path / name, index=False)
+    survey = open_survey(tmp_path / name, Layout())
+    assert [a.text for a in survey.answers()] == ["geht. froh", "bleibt. müde"]
+    assert "  labelled as other questions, not read: Q9_1, Q9_2" in survey.summary
+
+
+def test_a_person_named_in_her_first_row_alone_owns_the_rows_below(tmp_path):
+    text = "vp,bild,text,code\na,1,eins,A1\n,2,zwei,A1\nb,1,drei,A1\n,2,vier,A1\n"
+    assert [a.id for a in answers(tmp_path, text)] == ["a_1", "a_2", "b_1", "b_2"]
+    assert [row.group for row in load_corpus(str(tmp_path / "export.csv")).rows] == list("aabb")
+    with_a_gap = answers(tmp_path, text.replace(",2,zwei", "a,2,zwei"))
+    assert with_a_gap[-1].flags == ("missing_id",)
+
+
+def test_a_dash_for_an_answer_is_empty(omt, model, tmp_path):
+    (tmp_path / "t.csv").write_text("id,B1_1,B1_2\n1,-,-\n2,?,...\n3,lacht,froh\n4,:),-\n")
+    assert "4 answers (2 empty)" in omt("code", "t.csv", "--check").err
+    omt("code", "t.csv", "--model", model, "--output", "c.csv")
+    rows = read_csv(tmp_path / "c.csv")
+    assert [bool(row["code"]) for row in rows] == [False, False, True, True]
+    assert (rows[1]["text"], rows[1]["flag"]) == ("? ...", "empty")

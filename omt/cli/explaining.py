@@ -8,7 +8,7 @@ from typer import Argument, Option
 from omt.cli import options as shared
 from omt.cli.options import logger
 from omt.errors import OmtError
-from omt.files import atomic_folder, check_output_file, check_output_folder, write_text
+from omt.files import atomic_folder, check_output_folder, write_text
 from omt.loading import find_model, load_transformer
 
 
@@ -46,7 +46,7 @@ def explain(
         logger.info("Wrote %s", output)
         return
     if html:
-        check_output_file(html)
+        shared.check_page_output(html)
     from omt.explain import answer
 
     coder = load_transformer(str(folder), "Explaining")

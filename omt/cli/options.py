@@ -11,22 +11,24 @@ from omt.data.corpora import load_corpus
 from omt.data.corpus import Corpus
 from omt.data.survey import Layout
 from omt.data.tables.limits import check_input_file
-from omt.data.tables.writing import check_format
+from omt.data.tables.writing import SUFFIXES, check_format
+from omt.errors import OmtError
 from omt.files import check_output_file
 from omt.systems.catalogue import parse_encoders
 from omt.systems.options import Options
 
 logger = logging.getLogger("omt")
 
-Model = Annotated[str, Option(help="A model folder, or a Hub id.")]
+MODEL_HELP = "A model folder, or a Hub id."
+TABLE_HELP = "The .csv, .tsv, .xlsx, .sav, .jsonl or .parquet to write."
+
+Model = Annotated[str, Option(help=MODEL_HELP)]
 Data = Annotated[
     str, Option(help="starter, a GermEval folder or zip, a PSE file, or a labelled table.")
 ]
 Coded = Annotated[Path, Argument(help="A table of coded answers, from omt code or from a human.")]
 Folder = Annotated[Path, Option(help="The folder to write.")]
-TableFile = Annotated[
-    Path, Option(help="The .csv, .tsv, .xlsx, .sav, .jsonl or .parquet to write.")
-]
+TableFile = Annotated[Path, Option(help=TABLE_HELP)]
 IdColumn = Annotated[str | None, Option(help="The id column; in a wide file, the person's.")]
 TextColumn = Annotated[str | None, Option(help="The answer column of a long table.")]
 ParticipantColumn = Annotated[str | None, Option(help="The column that tells people apart.")]
@@ -35,6 +37,7 @@ German = Annotated[bool, Option("--german-excel", help="CSV with semicolons and 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Fast = Annotated[bool, Option("--fast", help="8-bit arithmetic on the CPU. Needs the extra fast.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]
+OverwriteCodes = Annotated[bool, Option("--overwrite", help="Replace even a file of human codes.")]
 HumanOnly = Annotated[
     bool, Option("--human-only", help="Of a reviewed table, use only the human's codes.")
 ]
@@ -72,6 +75,12 @@ def check_vectors(vectors: Path | None) -> None:
 def check_table_output(output: Path, *inputs: Path | None) -> None:
     check_format(output)
     check_output_file(output, *inputs)
+
+
+def check_page_output(output: Path, *inputs: Path | None) -> None:
+    check_output_file(output, *inputs)
+    if output.suffix.lower() in SUFFIXES:
+        raise OmtError(f"{output} is a table's name. End the page's name in .html.")
 
 
 def print_json(content: Any) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from omt.cli import options as shared
 from omt.cli.options import logger
@@ -12,7 +12,7 @@ from omt.data.survey import Layout, open_survey
 from omt.data.tables.limits import check_input_file
 from omt.data.tables.writing import write_table
 from omt.errors import OmtError
-from omt.files import check_output_file, write_text
+from omt.files import write_text
 from omt.inference.about import notices_for
 from omt.loading import load
 from omt.metrics.display import markdown_table, per_code_table
@@ -21,13 +21,14 @@ from omt.study import persons
 from omt.study import review as reviewing
 from omt.study.coded import read_coded
 from omt.study.coding import code_survey
+from omt.study.human_work import check_no_human_work
 from omt.study.report import report_page
 
 
 def code(
     file: Annotated[Path, Argument(help="A survey export, or any table of answers.")],
-    model: shared.Model,
-    output: shared.TableFile,
+    model: Annotated[str | None, Option(help=shared.MODEL_HELP)] = None,
+    output: Annotated[Path | None, Option(help=shared.TABLE_HELP)] = None,
     fast: shared.Fast = False,
     id_column: shared.IdColumn = None,
     text_column: shared.TextColumn = None,
@@ -39,14 +40,20 @@ def code(
     sheet: shared.SheetName = None,
     german: shared.German = False,
     check: Annotated[bool, Option("--check", help="Show how the file is read, and stop.")] = False,
+    overwrite: shared.OverwriteCodes = False,
 ) -> None:
     """Code every answer of a file. Run it again to resume after an interruption."""
     check_input_file(file)
-    shared.check_table_output(output, file)
+    if not check:
+        if not model or not output:
+            raise BadParameter("give --model and --output, or --check.")
+        shared.check_table_output(output, file)
+        if not overwrite:
+            check_no_human_work(output)
     layout = Layout(id_column, text_column, participant_column, answers, per_picture, sheet)
     survey = open_survey(file, layout)
     logger.info("\n".join(survey.summary))
-    if not check:
+    if model and output and not check:
         code_survey(survey, load(model, fast=fast), output, german)
         logger.info("Wrote %s", output)
 
@@ -69,9 +76,13 @@ def review(
     """Write a workbook for a human coder, or read one back with --apply."""
     shared.check_table_output(output, coded, apply)
     if apply:
-        corrected, count = reviewing.apply_review(read_coded(coded), apply)
+        table = read_coded(coded)
+        corrected, ids = reviewing.apply_review(table, apply)
+        if not overwrite:
+            earlier = (answer.id for answer in table.answers if answer.source == "human")
+            check_no_human_work(output, kept={*ids, *earlier})
         write_table(output, corrected, german)
-        logger.info("Wrote %s, with %d human codes from %s", output, count, apply)
+        logger.info("Wrote %s, with %d human codes from %s", output, len(ids), apply)
         return
     if output.suffix.lower() != ".xlsx":
         raise OmtError(f"{output}: the review workbook's name must end in .xlsx.")
@@ -95,7 +106,7 @@ def agreement(
 ) -> None:
     """Agreement of a model with a human, or of two humans."""
     layout = Layout(id_column, participant_column=participant_column)
-    result = agreeing.agreement(read_coded(coded, layout), human, Layout(id_column))
+    result = agreeing.agreement(agreeing.read_coder(coded, layout), human, Layout(id_column))
     if as_json:
         shared.print_json(result)
         return
@@ -113,17 +124,21 @@ def score(
     text_column: shared.TextColumn = None,
     sheet: shared.SheetName = None,
     german: shared.German = False,
+    overwrite: shared.OverwriteCodes = False,
 ) -> None:
     """Write a row of scores for each person."""
     if wide and wide.resolve() == output.resolve():
         raise OmtError("--wide and --output name the same file. Give each its own.")
     for path in filter(None, (output, wide)):
         shared.check_table_output(path, coded)
+        if not overwrite:
+            check_no_human_work(path)
     layout = Layout(text_column=text_column, participant_column=participant_column, sheet=sheet)
     table = read_coded(coded, layout)
     sheets = {output: persons.person_scores(table, min_codes, residuals)}
     if wide:
         sheets[wide] = persons.person_by_picture(table)
+    logger.info("\n".join(persons.summary(table)))
     for note in (*table.table.notes, *notices_for(data for _, data in table.models)):
         logger.warning(note)
     for path, content in sheets.items():
@@ -141,7 +156,7 @@ def report(
     participant_column: shared.ParticipantColumn = None,
 ) -> None:
     """Write one HTML page about a coded study, with a methods paragraph."""
-    check_output_file(output, coded, human)
+    shared.check_page_output(output, coded, human)
     table = read_coded(coded, Layout(participant_column=participant_column))
     measured = agreeing.agreement(table, human) if human else None
     write_text(output, report_page(table, measured, min_codes))

@@ -20,6 +20,11 @@ class Answer(NamedTuple):
     flags: tuple[str, ...] = ()
 
 
+def is_blank(text: str) -> bool:
+    """Also a dash or the like, typed to get past a required field."""
+    return not text.strip("-\u2013\u2014_.,?!/… \n")
+
+
 def is_missing(cell: str) -> bool:
     return not cell or cell in _LOST or bool(_MISSING.fullmatch(cell))
 

@@ -12,7 +12,8 @@ def label_reader(table: Table) -> Callable[[int, list[str]], str]:
     found = {role: column for role, column in columns.items() if column is not None}
     if not found:
         raise table.missing(
-            "column 'code', 'motive' or 'level'", "Rename its label column, or run omt code first"
+            "column 'code', 'motive' or 'level'",
+            "Run omt code first; or give human codes in one such column, with a row an answer",
         )
 
     def read(number: int, cells: list[str]) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from omt.data.answers import join_cells, natural_key
 from omt.data.tables.reading import Table
@@ -56,5 +55,4 @@ def one_row_an_answer(table: Table, roles: Roles, text: int | None) -> Table:
             joined[own] = answer_id  # as omt code names it
         records.append((rows[0][0], joined))
     note = f"The rows of each picture's questions were joined into {len(records):,} answers."
-    source = replace(table.source, records=lambda: iter(records))
-    return replace(table, source=source, notes=[*table.notes, note])
+    return table.with_rows(lambda: iter(records), note)

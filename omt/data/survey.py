@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from omt.data import wide
-from omt.data.answers import Answer, is_personal, join_cells
+from omt.data import content, wide
+from omt.data.answers import Answer, is_blank, is_personal, join_cells
+from omt.data.blocks import with_people_filled_in
 from omt.data.questions import has_question_rows, question_rows
 from omt.data.tables.reading import Table, open_table
 from omt.errors import OmtError
@@ -26,7 +27,11 @@ class Layout:
 
     def open(self, path: Path) -> Table:
         hints = (self.id_column, self.text_column, self.participant_column, self.answers)
-        return open_table(path, hints, self.sheet)
+        table = open_table(path, hints, self.sheet)
+        if table.find("picture") is None:
+            return table
+        person = table.find("participant", self.participant_column)
+        return table if person is None else with_people_filled_in(table, person)
 
 
 @dataclass(frozen=True)
@@ -138,20 +143,26 @@ def _text_columns(table: Table, layout: Layout) -> list[int]:
     return []
 
 
-def _wide_pictures(table: Table, layout: Layout) -> wide.Pictures:
+def _wide_pictures(table: Table, layout: Layout) -> tuple[wide.Pictures, dict[str, list[int]]]:
+    """The pictures; and columns that are named like theirs but left out, by reason."""
     if layout.answers:
         columns = wide.matching_columns(table, layout.answers)
-        return wide.chosen_pictures(table, columns, layout.per_picture)
+        numeric = content.numeric_matches(table, columns, layout.answers)
+        columns = [column for column in columns if column not in numeric]
+        return wide.chosen_pictures(table, columns, layout.per_picture), {"numbers only": numeric}
     pictures = wide.detect_pictures(table)
     if not pictures:
         raise table.missing(
             "column 'text', and no answer columns named like OM01_01",
             "Name them with --text-column, or with --answers and --per-picture",
         )
+    others = [c for name in wide.other_questions(table, pictures) for c in pictures.pop(name)]
     if layout.per_picture:
         columns = sorted(column for group in pictures.values() for column in group)
-        return wide.chosen_pictures(table, columns, layout.per_picture)
-    return pictures
+        pictures = wide.chosen_pictures(table, columns, layout.per_picture)
+    else:
+        wide.check_one_wave(table, pictures)
+    return pictures, {"labelled as other questions": others}
 
 
 def _map(
@@ -168,21 +179,24 @@ def _map(
         else:
             answers = partial(long_answers, table, roles, texts)
     else:
-        pictures = _wide_pictures(table, layout)
+        pictures, left_out = _wide_pictures(table, layout)
         person = table.find("participant", layout.participant_column or layout.id_column)
         person = table.find("id") if person is None else person
         by = "row order (name an id with --id-column)" if person is None else names[person]
         lines = [f"  participant: {by}"]
         for picture, columns in pictures.items():
             lines.append(f"  picture {picture}: {' + '.join(names[c][:40] for c in columns)}")
-        used = {column for columns in pictures.values() for column in columns}
+        for why, columns in left_out.items():
+            if columns:
+                lines.append(f"  {why}, not read: {some([names[c] for c in columns])}")
+        used = {c for columns in (*pictures.values(), *left_out.values()) for c in columns}
         answers = partial(_wide_answers, table, person, pictures)
-    if unused := wide.unused_text_columns(table, used):
-        lines.append(f"  other text, not read: {_some(unused)}")
+    if unused := content.unused_text_columns(table, used):
+        lines.append(f"  other text, not read: {some(unused)}")
     return answers, lines
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
     more = f" and {len(names) - 10} more" if len(names) > 10 else ""
     return ", ".join(name[:40] for name in names[:10]) + more
 
@@ -205,7 +219,7 @@ def open_survey(path: Path, layout: Layout) -> Survey:
     count, empty, people, pictures = 0, 0, set(), set()
     found: dict[str, dict[str, None]] = defaultdict(dict)
     for answer in answers():
-        count, empty = count + 1, empty + (not answer.text)
+        count, empty = count + 1, empty + is_blank(answer.text)
         people.add(answer.participant)
         pictures.add(answer.picture)
         for flag in answer.flags:
@@ -220,6 +234,6 @@ def open_survey(path: Path, layout: Layout) -> Survey:
         *mapping,
         ", ".join([*sizes, f"{count:,} answers ({empty:,} empty)"]),
         *table.notes,
-        *(f"{_FINDINGS[flag]}: {_some(list(names))}" for flag, names in found.items()),
+        *(f"{_FINDINGS[flag]}: {some(list(names))}" for flag, names in found.items()),
     ]
     return Survey(answers, count, people != {""}, pictures != {""}, summary)

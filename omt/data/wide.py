@@ -1,11 +1,12 @@
 """Which columns of a row-per-person export belong to which picture."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import islice
 
-from omt.data.answers import is_missing, is_personal, natural_key
+from omt.data.answers import natural_key
+from omt.data.content import Content
 from omt.data.tables.names import matches
 from omt.data.tables.reading import Table
 from omt.errors import OmtError
@@ -14,7 +15,6 @@ Pictures = dict[str, list[int]]  # a picture's number, and its columns in questi
 _Groups = dict[int, dict[str, int]]  # picture number -> question -> column
 
 _MOST_QUESTIONS = 6
-_SAMPLE_ROWS = 2000
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,9})(?![0-9])(.*)", re.DOTALL)
 _PICTURE_WORD = re.compile(r"(.*(?:bild|pic|picture|image)[ _.]?)([0-9]{1,9})(.*)", re.DOTALL)
 
@@ -24,28 +24,6 @@ def _ambiguous(table: Table, why: str, example: str) -> OmtError:
         f"{table.path} is ambiguous: {why}. Name the answer columns and how many belong to a "
         f"picture, for example: --answers '{example}*' --per-picture 3"
     )
-
-
-class _Content:
-    """What the first rows say about each column."""
-
-    def __init__(self, table: Table) -> None:
-        rows = [cells for _, cells in islice(table.rows(), _SAMPLE_ROWS)]
-        self.cells = [
-            [row[column] for row in rows if not is_missing(row[column])]
-            for column in range(len(table.columns))
-        ]
-
-    def is_text(self, column: int) -> bool:
-        cells = self.cells[column]
-        worded = sum(bool(re.search(r"[^\W\d_]{2}", c)) and not is_personal(c) for c in cells)
-        return 2 * worded >= len(cells) > 0
-
-    def is_choice(self, columns: Sequence[int]) -> bool:
-        """Few short values that come back again and again: a rating scale with worded options."""
-        cells = [cell for column in columns for cell in self.cells[column]]
-        few = len(cells) >= 12 and len(set(cells)) <= min(9, len(cells) / 3)
-        return few and all(len(cell.split()) <= 5 for cell in set(cells))
 
 
 def _families(table: Table, columns: Sequence[int]) -> dict[str, _Groups]:
@@ -92,7 +70,7 @@ def _by_question_stem(families: dict[str, _Groups]) -> _Groups:
     return groups
 
 
-def _text_groups(groups: _Groups, content: _Content) -> _Groups:
+def _text_groups(groups: _Groups, content: Content) -> _Groups:
     """The family's free-text questions. One counts for all pictures, even where it is empty."""
     worded = {n: g for n, g in groups.items() if any(map(content.is_text, g.values()))}
     free = {n: g for n, g in worded.items() if not content.is_choice(list(g.values()))} or worded
@@ -109,7 +87,7 @@ def _text_groups(groups: _Groups, content: _Content) -> _Groups:
 
 def detect_pictures(table: Table) -> Pictures:
     """The mapping that the names and contents imply; empty if the table is not wide."""
-    content = _Content(table)
+    content = Content(table)
     named = _families(table, range(len(table.columns)))
     families = {s: g for s, f in named.items() if (g := _text_groups(f, content))}
     free = {
@@ -145,23 +123,38 @@ def detect_pictures(table: Table) -> Pictures:
     return _pictures(groups)
 
 
+def other_questions(table: Table, pictures: Pictures) -> list[str]:
+    """Those "pictures" whose labels lack the wording that most share: demographics, say."""
+    labels = dict(enumerate(table.labels))
+    words = {
+        name: {w for c in columns for w in re.findall(r"[^\W\d_]+", labels.get(c, "").casefold())}
+        for name, columns in pictures.items()
+    }
+    counts = Counter(word for own in words.values() for word in own)
+    usual = {word for word, count in counts.items() if 2 * count > len(pictures)}
+    if len(usual) < 4:  # too few to be the questions' texts
+        return []
+    return [name for name, own in words.items() if 3 * len(own & usual) < min(len(own), len(usual))]
+
+
+def check_one_wave(table: Table, pictures: Pictures) -> None:
+    """Refuse a picture whose names cross two things, as t1 and t2 with Frage1 to Frage3."""
+    names = [table.columns[column] for column in next(iter(pictures.values()))]
+    parts = [re.findall(r"[^\W_]+", name) for name in names]
+    varying = [size for part in zip(*parts, strict=False) if (size := len(set(part))) > 1]
+    if len(varying) > 1 and math.prod(varying) == len(names):
+        raise OmtError(
+            f"{table.path} is ambiguous: {', '.join(names)} look like one picture shown more than "
+            "once. Code each time on its own, with a pattern such as --answers 't1_*' or '*_post'. "
+            f"If they are one answer, add --per-picture {len(names)}."
+        )
+
+
 def has_several_pictures(table: Table) -> bool:
     try:
         return len(detect_pictures(table)) > 1
     except OmtError:  # numbered columns that form no clear pictures
         return False
-
-
-def unused_text_columns(table: Table, used: set[int]) -> list[str]:
-    """Columns that read like answers but are not mapped, for the user to check."""
-    content = _Content(table)
-    return [
-        table.columns[column]
-        for column, cells in enumerate(content.cells)
-        if column not in used
-        and content.is_text(column)
-        and sum(len(cell.split()) for cell in cells) >= 2 * len(cells)
-    ]
 
 
 def chosen_pictures(table: Table, columns: Sequence[int], per_picture: int | None) -> Pictures:

@@ -16,8 +16,11 @@ from omt.metrics.display import interval_text
 from omt.metrics.icc import icc
 from omt.metrics.resampling import bootstrap_intervals, resampling_units
 from omt.study.coded import Coded, CodedTable, read_coded
+from omt.study.human_work import BLIND, SUGGESTED, blind_sheet
 from omt.study.persons import available_counts, count_columns
-from omt.study.review import BLIND, match_by_id, review_sheets
+from omt.study.review import match_by_id
+
+NOT_BLIND = "These may include doubtful answers, which are no random sample and not coded blind."
 
 
 class _Pair(NamedTuple):
@@ -49,11 +52,22 @@ def _own_code(answer: Coded) -> str:
     return answer.model_code or answer.code
 
 
+def read_coder(path: Path, layout: Layout | None = None) -> CodedTable:
+    """Of a review workbook only the blind sheet counts: the doubtful answers are no random
+    sample, and showed the model's code."""
+    sheet = blind_sheet(path)
+    coded = read_coded(path, Layout(sheet=sheet) if sheet else layout)
+    if coded.table.find(SUGGESTED) is not None:
+        raise OmtError(
+            f"{path} gives the doubtful answers, which are no random sample. "
+            f"Give the review workbook, with its sample in a sheet called '{BLIND}'."
+        )
+    return coded
+
+
 def agreement(first: CodedTable, path: Path, layout: Layout | None = None) -> dict[str, Any]:
-    """`first` against the codes in `path`, the reference. Of a review workbook only the blind
-    sheet counts: the doubtful answers are no random sample, and showed the model's code."""
-    blind = BLIND in review_sheets(path)
-    second = read_coded(path, Layout(sheet=BLIND) if blind else layout)
+    """`first` against the codes in `path`, the reference."""
+    second, blind = read_coder(path, layout), bool(blind_sheet(path))
     reviewed = any(a.source == "human" and a.model_code for a in second.answers)
     pairs = [
         _Pair(ours.participant or theirs.participant, _own_code(ours), theirs.code)
@@ -73,6 +87,7 @@ def agreement(first: CodedTable, path: Path, layout: Layout | None = None) -> di
         "intervals": bootstrap_intervals(scorer.summary, units),
         "resampled": unit_name,
         "blind_sample": blind,
+        "reviewed_table": reviewed,
         "unmatched": sum(bool(a.code) and a.id not in ids for a in second.answers),
         **_person_icc(pairs),
     }
@@ -103,6 +118,8 @@ def agreement_notes(result: dict[str, Any]) -> list[str]:
         f"Both coded {result['n']} answers{sample}. "
         f"Kappa intervals come from resampling {result['resampled']}."
     ]
+    if result["reviewed_table"]:
+        notes.append(f"{NOT_BLIND} The review workbook gives agreement on its blind sample.")
     if result["unmatched"]:
         notes.append(f"{result['unmatched']} ids of the second file are not in the first.")
     if result["icc"]:

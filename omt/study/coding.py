@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from omt.data.answers import Answer
+from omt.data.answers import Answer, is_blank
 from omt.data.survey import Survey
 from omt.data.tables.writing import Cell, Sheet, write_table
 from omt.files import FORMAT_VERSION
@@ -48,7 +48,8 @@ def _coded(survey: Survey, journal: Journal) -> Iterator[tuple[Answer, Predictio
     answers = survey.answers()
     with tqdm(total=survey.count, unit=" answers", disable=None) as bar:
         while chunk := list(islice(answers, CHUNK)):
-            yield from zip(chunk, journal.predict([answer.text for answer in chunk]), strict=True)
+            texts = ["" if is_blank(answer.text) else answer.text for answer in chunk]
+            yield from zip(chunk, journal.predict(texts), strict=True)
             bar.update(len(chunk))
 
 

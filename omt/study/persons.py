@@ -9,6 +9,7 @@ import numpy as np
 
 from omt.codes import CODES, LEVELS, MOTIVE_NAMES, MOTIVES, aspects, code_name, split_code
 from omt.data.answers import natural_key
+from omt.data.survey import some
 from omt.data.tables.writing import Cell, Sheet
 from omt.study.coded import Coded, CodedTable
 
@@ -118,6 +119,24 @@ def person_scores(coded: CodedTable, fewest: int = FEWEST_CODES, residuals: bool
     if residuals:
         _add_residuals(people)
     return Sheet(list(people[0]), [list(person.values()) for person in people], _LABELS)
+
+
+def summary(coded: CodedTable) -> list[str]:
+    """How the rows were put together into people, for the user to check."""
+    people = by_person(coded)
+    sizes = " to ".join(map(str, sorted({f(map(len, people.values())) for f in (min, max)})))
+    findings = {
+        "Rows with no participant or id": lambda own: any("missing_id" in a.flags for a in own),
+        "Duplicate ids, all counted": lambda own: any("duplicate_id" in a.flags for a in own),
+        "Several rows for one picture, all counted (two coders or waves need a file each)": (
+            lambda own: len(shown := [a.picture for a in own if a.picture]) > len(set(shown))
+        ),
+    }
+    found = {what: [p for p in people if test(people[p])] for what, test in findings.items()}
+    return [
+        f"{len(people):,} people, with {sizes} answers each",
+        *(f"{what}: {some(names)}" for what, names in found.items() if names),
+    ]
 
 
 def person_by_picture(coded: CodedTable) -> Sheet:

@@ -9,7 +9,7 @@ from omt import __version__
 from omt.codes import CODES, LEVELS, MOTIVE_NAMES, MOTIVES, aspects, code_name, split_code
 from omt.inference.about import LIMITS_OF_USE, notices_for
 from omt.pages import render
-from omt.study.agreement import agreement_notes, agreement_rows
+from omt.study.agreement import NOT_BLIND, agreement_notes, agreement_rows
 from omt.study.coded import CodedTable
 from omt.study.persons import FEWEST_CODES, person_scores
 
@@ -50,6 +50,7 @@ def _methods(coded: CodedTable, sources: Counter[str], agreement: dict[str, Any]
             f"On {sample}{agreement['n']} answers that a human also coded, agreement ({name}) "
             f"was {value:.3f} (95% interval {interval})."
         )
+        sentences += [NOT_BLIND] * agreement["reviewed_table"]
     elif coded.models:
         sentences.append("Agreement with human coders was not measured on these data.")
     if coded.has_participants:

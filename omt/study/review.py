@@ -1,6 +1,7 @@
 """The review workbook: write it for a human coder, and read her codes back by id."""
 
 import hashlib
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,15 +9,15 @@ from pathlib import Path
 
 from omt.codes import CODES, code_name, codes_for, split_code
 from omt.data.survey import Layout
-from omt.data.tables.limits import check_input_file
-from omt.data.tables.reading import workbook_sheets
 from omt.data.tables.writing import Cell, Sheet, fill_worksheet
 from omt.errors import OmtError
 from omt.files import FORMAT_VERSION, atomic_file
 from omt.study.coded import Coded, CodedTable, read_coded
+from omt.study.human_work import BLIND, DOUBTFUL, SUGGESTED, coded_sheets
 from omt.study.persons import by_person
 
-BLIND, DOUBTFUL = "blind", "doubtful"
+logger = logging.getLogger(__name__)
+
 _NUMERIC = re.compile(r"confidence|p_(0|[ALMF][1-5]?|[1-5])")  # read_coded has checked them
 _GUIDE = (
     "Choose a code in the column 'code'. Rows that you leave empty keep the model's code.",
@@ -32,14 +33,14 @@ def choose_for_review(
 ) -> tuple[list[Coded], list[Coded]]:
     """The blind sample, and the doubtful answers outside it, least sure first.
 
-    The sample is drawn from all answers, whatever their confidence, or it would flatter the model.
-    With `people`, it is all answers of that many people, which a person-level ICC needs.
+    The sample is drawn from all answers, doubtful and reviewed ones too, or it would flatter the
+    model. With `people`, it is all answers of that many people, which a person-level ICC needs.
     """
     if not coded.has_texts:
         raise coded.table.missing("column 'text'", "Give the table that omt code wrote")
-    open_ = list({a.key: a for a in coded.answers if a.source == "model"}.values())
+    open_ = list({a.key: a for a in coded.answers if a.model_code}.values())
     if not open_:
-        raise OmtError(f"{coded.table.path} has no model's code left to review.")
+        raise OmtError(f"{coded.table.path} has no model's code to review.")
     open_.sort(key=lambda answer: hashlib.sha256(f"{seed} {answer.key}".encode()).digest())
     if people:
         names = sorted(
@@ -51,7 +52,8 @@ def choose_for_review(
     doubtful = [
         answer
         for answer in open_[sample:]
-        if (answer.confidence or 0) < below or {"truncated", "not_german"} & set(answer.flags)
+        if answer.source == "model"
+        and ((answer.confidence or 0) < below or {"truncated", "not_german"} & set(answer.flags))
     ]
     return open_[:sample], sorted(doubtful, key=lambda answer: answer.confidence or 0)
 
@@ -61,7 +63,7 @@ def write_workbook(path: Path, blind: Sequence[Coded], doubtful: Sequence[Coded]
 
     seen = codes_for(label for a in (*blind, *doubtful) for label in (a.code, *a.probabilities))
     choices = CODES if set(seen) <= set(CODES) else seen
-    hints = ["suggested", "confidence", "runner_up", "flag"]
+    hints = [SUGGESTED, "confidence", "runner_up", "flag"]
     sheets = {
         DOUBTFUL: Sheet(
             ["id", "text", "code", *hints],
@@ -80,12 +82,6 @@ def write_workbook(path: Path, blind: Sequence[Coded], doubtful: Sequence[Coded]
             page.data_validation(1, 2, last, 2, {"validate": "list", "source": list(choices)})
         guide = book.add_worksheet("guide")
         guide.write_column(0, 0, [*_GUIDE, "", *(f"{c}  {code_name(c)}" for c in choices)])
-
-
-def review_sheets(path: Path) -> list[str]:
-    """Those of the review workbook's sheets that this file has."""
-    check_input_file(path)
-    return [name for name in (BLIND, DOUBTFUL) if name in workbook_sheets(path)]
 
 
 def match_by_id(coded: CodedTable, other: CodedTable) -> list[tuple[Coded, Coded]]:
@@ -120,16 +116,34 @@ def match_by_id(coded: CodedTable, other: CodedTable) -> list[tuple[Coded, Coded
     return list(pairs.values())
 
 
+def _check_suggestions(coded: CodedTable, reviewed: CodedTable) -> None:
+    """A code typed over the model's suggestion would otherwise be lost."""
+    column = reviewed.table.find(SUGGESTED)
+    if column is None:
+        return
+    known = {(answer.id, answer.model_code) for answer in coded.answers}
+    ids = {answer.id for answer in coded.answers}
+    for (row, cells), human in zip(reviewed.table.rows(), reviewed.answers, strict=True):
+        changed = cells[column] and human.id in ids and (human.id, cells[column]) not in known
+        if changed and not human.code:
+            logger.warning(
+                "%s, row %d: '%s' is not the model's code and was not read. If it is yours, put "
+                "it in the column 'code'.",
+                *(reviewed.table.path, row, SUGGESTED),
+            )
+
+
 def _human_codes(coded: CodedTable, path: Path) -> dict[int, str]:
     codes: dict[int, str] = {}
     ids = {answer.id for answer in coded.answers}
-    sheets: Sequence[str | None] = review_sheets(path) or [None]
+    sheets: Sequence[str | None] = coded_sheets(path) or [None]
     for sheet in sheets:
         reviewed = read_coded(path, Layout(sheet=sheet), may_be_empty=True)
         for human in reviewed.answers:
             if human.code and human.id not in ids:
                 problem = f"the id {human.id!r} is not in {coded.table.path}. Restore the id"
                 raise reviewed.table.error(human.row, problem)
+        _check_suggestions(coded, reviewed)
         all_human = reviewed.table.find("source") is None
         for answer, human in match_by_id(coded, reviewed):
             is_human = all_human or human.source == "human"
@@ -141,8 +155,8 @@ def _human_codes(coded: CodedTable, path: Path) -> dict[int, str]:
     return codes
 
 
-def apply_review(coded: CodedTable, path: Path) -> tuple[Sheet, int]:
-    """The answer table with the human's codes in place of the model's, and how many they are."""
+def apply_review(coded: CodedTable, path: Path) -> tuple[Sheet, list[str]]:
+    """The answer table with the human's codes in place of the model's, and those answers' ids."""
     human = _human_codes(coded, path)
     table = coded.table
     columns, places = list(table.columns), {}
@@ -164,4 +178,4 @@ def apply_review(coded: CodedTable, path: Path) -> tuple[Sheet, int]:
             for role, value in (*values, ("source", "human")):
                 row[places[role]] = value
         rows.append(row)
-    return Sheet(columns, rows), len(human)
+    return Sheet(columns, rows), [answer.id for answer in coded.answers if answer.row in human]

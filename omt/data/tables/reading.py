@@ -1,9 +1,9 @@
 """Open any supported file as named columns and a stream of rows, every cell as text."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class Table:
     notes: list[str]
     source: Source
     header_end: int  # the number of the last row that is not data
+    labels: list[str]  # each column's description, where the file has any
 
     def rows(self) -> Iterator[Record]:
         """The data rows, one cell for each column."""
@@ -46,6 +47,9 @@ class Table:
             yield from ((empty, [""]) for empty in blank)
             blank = []
             yield number, cells + [""] * (width - len(cells))
+
+    def with_rows(self, rows: Callable[[], Iterator[Record]], note: str) -> "Table":
+        return replace(self, source=replace(self.source, records=rows), notes=[*self.notes, note])
 
     def find(self, role: str, name: str | None = None) -> int | None:
         """The column called `name`, which must exist, or else the usual one for `role`."""
@@ -142,7 +146,8 @@ def open_table(path: Path, hints: Sequence[str | None] = (), sheet: str | None =
         notes.append(f"The header is in row {top[header.titles][0]}; rows above it were skipped.")
     for number, _ in top[header.titles + 1 : header.titles + 1 + header.labels]:
         notes.append(f"Row {number} describes the columns and was skipped.")
-    return Table(path, header.names, notes, source, top[header.titles + header.labels][0])
+    labels = rows[header.titles + 1] if header.labels else source.labels
+    return Table(path, header.names, notes, source, top[header.titles + header.labels][0], labels)
 
 
 def workbook_sheets(path: Path) -> list[str]:

@@ -14,6 +14,7 @@ class Source:
     records: Callable[[], Iterator[Record]]  # starts anew at each call
     named: bool = False  # the format itself names the columns, in the first record
     notes: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)  # what the format says about each column
 
 
 def as_text(value: object) -> str:

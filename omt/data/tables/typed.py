@@ -3,15 +3,31 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from omt.codes import parse_label
 from omt.data.tables import limits
 from omt.data.tables.encodings import detect_encoding
+from omt.data.tables.names import ROLES, plain
 from omt.data.tables.source import Record, Source, as_text
 from omt.errors import OmtError
 
 _SPSS_SEGMENT = 255
+
+
+def _meaning(role: str, value: float, label: str) -> str:
+    """What a labelled number stands for. A lab may number its motives in any order."""
+    if value < 0:  # a missing code
+        return as_text(value)
+    if role == "level":
+        named = re.fullmatch(r"\D*([0-5])\D*", label)
+        return named[1] if named else as_text(value)
+    for words in (label, *re.findall(r"\w+", label)[:1]):
+        with suppress(ValueError):
+            return parse_label(**{role: words})
+    return label
 
 
 def open_spss(path: Path) -> Source:
@@ -22,6 +38,11 @@ def open_spss(path: Path) -> Source:
     data, meta = pyreadstat.read_sav(
         str(path), output_format="dict", disable_datetime_conversion=True
     )
+    for name, labels in meta.variable_value_labels.items():
+        for role in ("code", "motive", "level"):
+            if plain(name) in ROLES[role].split() and not any(isinstance(v, str) for v in labels):
+                meanings = {value: _meaning(role, value, label) for value, label in labels.items()}
+                data[name] = [meanings.get(value, value) for value in data[name]]
     # Some writers split a long string into variables of 255 bytes. Each further piece is named
     # after the first five letters of the first, plus a counter.
     pieces: dict[str, list[str]] = {}
@@ -48,7 +69,8 @@ def open_spss(path: Path) -> Source:
 
     split_names = [name for name, names in pieces.items() if len(names) > 1]
     notes = [f"Long strings were put together again: {', '.join(split_names)}."]
-    return Source("SPSS", records, named=True, notes=notes if split_names else [])
+    asked = [meta.column_names_to_labels.get(name) or "" for name in pieces]
+    return Source("SPSS", records, named=True, notes=notes if split_names else [], labels=asked)
 
 
 def open_parquet(path: Path) -> Source:
