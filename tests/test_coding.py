@@ -207,6 +207,20 @@ def test_evaluate_scores_a_whole_table_or_its_unseen_part(omt, model, table):
     assert "calibration error" in omt("evaluate", "--model", model, "--data", table).out
 
 
+def test_a_split_drawn_anew_is_not_passed_off_as_held_out(omt, model, table, tmp_path):
+    command = ("evaluate", "--model", model, "--split", "test", "--data")
+    assert "drawn anew" not in omt(*command, table).err
+    assert "drawn anew" in omt(*command, tiny.write_rows(tmp_path / "t.csv", tiny.rows(20))).err
+
+
+def test_an_empty_text_is_scored_as_it_is_submitted(omt, model, tmp_path):
+    data = germeval.learnable(tmp_path / "data")
+    germeval.write(data, "test", [b"1\t"], [b"1\t0\t0"])
+    shown = omt("evaluate", "--model", model, "--data", data, "--submission", "s.tsv", "--json")
+    assert json.loads(shown.out)["accuracy"] == 1
+    assert (tmp_path / "s.tsv").read_text().splitlines()[1] == "1\t0\t0"
+
+
 def test_a_submission_needs_no_test_labels(omt, model, tmp_path):
     data = germeval.learnable(tmp_path / "data", test_labels=False)
     omt("evaluate", "--model", model, "--data", data, "--submission", "sub.tsv")

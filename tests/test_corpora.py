@@ -5,6 +5,8 @@ import sys
 from collections import Counter
 
 import numpy as np
+import pandas as pd
+import pyreadstat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -241,3 +243,42 @@ def test_the_starter_corpus_meets_its_description():
         for line in path.read_text("utf-8").splitlines()[1:]
     ]
     assert len({(code[0], scene) for code, scene, _ in lines}) == 5 * 12
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "stats",
+        "compare --systems svm --output out",
+        "tune --system svm --trials 1 --output out",
+        "explain --model MODEL --sample 2 --gradient-sample 1 --output out",
+        "publish --model MODEL --repo a/b --allow-data-upload --dry-run out",
+    ],
+)
+def test_every_command_takes_a_tables_own_names(command, omt, model):
+    frame = pd.DataFrame(tiny.rows(4))[["group", "text", "label"]]
+    with pd.ExcelWriter("t.xlsx") as book:
+        frame[:1].to_excel(book, sheet_name="eins", index=False)
+        frame.set_axis(["Nr", "Geschichte", "Code"], axis=1).to_excel(book, sheet_name="zwei")
+    names = ("--sheet", "zwei", "--text-column", "Geschichte", "--participant-column", "Nr")
+    words = [model if word == "MODEL" else word for word in command.split()]
+    shown = omt(*words, "--data", "t.xlsx", *names).err
+    assert "(84 rows)" in shown and "No participant" not in shown
+
+
+def test_what_may_flatter_scores_is_noted(tmp_path):
+    frame = pd.DataFrame({"text": ["aa", "aa", "bb"], "code": "A1", "split": [2, 2, 1]})
+    labels = {"split": {1: "Test", 2: "Training"}}
+    pyreadstat.write_sav(frame, str(tmp_path / "t.sav"), variable_value_labels=labels)
+    corpus = load_corpus(str(tmp_path / "t.sav"))
+    assert [row.split for row in corpus.rows] == ["train", "train", "test"]
+    assert corpus.notes[0].startswith("No participant column")
+    assert corpus.notes[1].startswith("1 rows repeat")
+
+
+def test_partial_labels_that_an_svm_skips_are_counted(omt, tmp_path):
+    rows = [r._replace(label=r.label[0]) if r.label[-1] in "345" else r for r in tiny.rows(7)]
+    data = tiny.write_rows(tmp_path / "t.csv", rows)
+    shown = omt("train", "--data", data, "--system", "svm", "--output", "m")
+    assert "svm leaves out 60 of 105 training rows" in shown.err
+    assert "9 rows, scored on the code, and 21 on the motive;" in shown.out

@@ -29,6 +29,9 @@ def explain(
     sample: Annotated[int, Option(min=1, help="The most answers to analyse.")] = 1000,
     gradient_sample: Annotated[int, Option(min=1, help="Answers for faithfulness.")] = 50,
     overwrite: shared.Overwrite = False,
+    text_column: shared.TextColumn = None,
+    participant_column: shared.ParticipantColumn = None,
+    sheet: shared.SheetName = None,
 ) -> None:
     """Show what a model attends to, in one answer or across a corpus."""
     if (text is None) == (data is None) or (data is None) != (output is None):
@@ -36,7 +39,7 @@ def explain(
     folder = find_model(model)
     if data and output:
         check_output_folder(output, "analysis.md", overwrite, inputs=[data, folder])
-        corpus = shared.read_corpus(data)
+        corpus = shared.read_corpus(data, text_column, participant_column, sheet)
         from omt.explain.analysis import analyse
 
         coder = load_transformer(str(folder), "Explaining")

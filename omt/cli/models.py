@@ -9,7 +9,6 @@ from typer import Option
 from omt.cli import options as shared
 from omt.cli.options import logger
 from omt.data.corpus import DEFAULT_SEED, Corpus, Row
-from omt.data.survey import Layout
 from omt.errors import OmtError
 from omt.files import check_output_file, check_output_folder, read_json, write_text
 from omt.inference.about import PROVENANCE
@@ -41,7 +40,6 @@ def train(
 ) -> None:
     """Train a model. Run it again to resume after an interruption."""
     check_output_folder(output, PROVENANCE, overwrite, inputs=[data])
-    layout = Layout(text_column=text_column, participant_column=participant_column, sheet=sheet)
     settings = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate}
     metrics: dict[str, Any] | None
     if system and system != "omt":
@@ -52,14 +50,14 @@ def train(
         options = shared.system_options(
             [f"{role}={encoder}"] * bool(encoder), vectors, stored, seed
         )
-        corpus = shared.read_corpus(data, layout, human_only)
+        corpus = shared.read_corpus(data, text_column, participant_column, sheet, human_only)
         from omt.runs import train_system
 
         logger.info("System: %s %s", chosen.name, options.describe(chosen))
         metrics = train_system(corpus, output, chosen, options, overwrite)
     else:
         plan = find_recipe(recipe or "default").changed({**settings, "encoder": encoder})
-        corpus = shared.read_corpus(data, layout, human_only)
+        corpus = shared.read_corpus(data, text_column, participant_column, sheet, human_only)
         from omt.runs import train_model
 
         metrics = train_model(corpus, output, plan, seed, overwrite)
@@ -94,6 +92,12 @@ def _rows_to_score(
         return "all", corpus.rows
     assert split
     if not corpus.part(split):
+        if not trained_on_it:
+            logger.warning(
+                "This is not the data that the model was trained on, so the split is drawn anew. "
+                "If the two share answers, the scores are too good: give the same rows and the "
+                "same options as for omt train."
+            )
         corpus = corpus.with_splits(provenance["seed"] if trained_on_it else DEFAULT_SEED)
     if not corpus.part(split):
         raise OmtError(f"The data has no {split} rows. Choose another --split.")
@@ -122,8 +126,7 @@ def evaluate(
     folder = find_model(model)
     if submission:
         check_output_file(submission, Path(data), *Path(data).rglob("psychopred_*.tsv"))
-    layout = Layout(text_column=text_column, participant_column=participant_column, sheet=sheet)
-    corpus = shared.read_corpus(data, layout, human_only)
+    corpus = shared.read_corpus(data, text_column, participant_column, sheet, human_only)
     coder = load(folder, fast=fast)
     if submission and not all(aspects(coder.codes)):
         raise OmtError(f"A submission needs motives and levels, and {model} gives only one.")

@@ -51,7 +51,14 @@ Vectors = Annotated[Path | None, Option(help="A fastText .vec or .bin file.")]
 FewestCodes = Annotated[int, Option(min=0, help="Flag people with fewer non-zero codes.")]
 
 
-def read_corpus(data: str, layout: Layout | None = None, human_only: bool = False) -> Corpus:
+def read_corpus(
+    data: str,
+    text_column: str | None,
+    participant_column: str | None,
+    sheet: str | None,
+    human_only: bool = False,
+) -> Corpus:
+    layout = Layout(text_column=text_column, participant_column=participant_column, sheet=sheet)
     corpus = load_corpus(data, layout, human_only)
     logger.info("Data: %s (%d rows)", corpus.description, len(corpus.rows))
     for note in corpus.notes:

@@ -30,6 +30,9 @@ def compare(
     keep_models: Annotated[bool, Option("--keep-models", help="Save each fitted system.")] = False,
     overwrite: shared.Overwrite = False,
     list_them: Annotated[bool, Option("--list", help="Print the systems' names.")] = False,
+    text_column: shared.TextColumn = None,
+    participant_column: shared.ParticipantColumn = None,
+    sheet: shared.SheetName = None,
 ) -> None:
     """Compare the paper's systems. Run it again to resume, or to add systems."""
     if list_them:
@@ -39,7 +42,7 @@ def compare(
         raise OmtError("Give the folder for the results with --output.")
     chosen = find_systems(systems)
     options = shared.system_options(encoders, vectors, {"epochs": epochs}, seed)
-    corpus = shared.read_corpus(data)
+    corpus = shared.read_corpus(data, text_column, participant_column, sheet)
     from omt.systems.comparison import compare as run
     from omt.systems.results import write_results
 
@@ -50,11 +53,16 @@ def compare(
 
 
 def stats(
-    data: shared.Data = "starter", vectors: shared.Vectors = None, as_json: shared.Json = False
+    data: shared.Data = "starter",
+    vectors: shared.Vectors = None,
+    as_json: shared.Json = False,
+    text_column: shared.TextColumn = None,
+    participant_column: shared.ParticipantColumn = None,
+    sheet: shared.SheetName = None,
 ) -> None:
     """Label counts and text statistics, as in the paper's Tables 3 to 6."""
     shared.check_vectors(vectors)
-    corpus = shared.read_corpus(data)
+    corpus = shared.read_corpus(data, text_column, participant_column, sheet)
     from omt.systems.statistics import corpus_statistics, statistics_text
 
     statistics = corpus_statistics(corpus, vectors)
@@ -73,14 +81,17 @@ def tune(
     vectors: shared.Vectors = None,
     epochs: shared.Epochs = None,
     seed: shared.Seed = DEFAULT_SEED,
+    text_column: shared.TextColumn = None,
+    participant_column: shared.ParticipantColumn = None,
+    sheet: shared.SheetName = None,
 ) -> None:
     """Search for better settings on the dev split. Run it again to resume."""
     chosen = find_system(system)
     options = shared.system_options(encoders, vectors, {"epochs": epochs}, seed)
-    corpus = shared.read_corpus(data)
+    corpus = shared.read_corpus(data, text_column, participant_column, sheet)
     from omt.systems.tuning import tune as search
 
     best = search(corpus, chosen, output, options, trials)
     named = "" if system.startswith("omt") else f" --system {system}"
     print(f"Best dev macro F1: {best.value:.3f}, with {best.params}")
-    print(f"To use it: omt train --data {data}{named} --recipe {output / 'best.json'} --output DIR")
+    print(f"To use it, run omt train on the same data with{named} --recipe {output / 'best.json'}")

@@ -58,6 +58,9 @@ def publish(
     dry_run: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write the repositories here instead.")
     ] = None,
+    text_column: shared.TextColumn = None,
+    participant_column: shared.ParticipantColumn = None,
+    sheet: shared.SheetName = None,
 ) -> None:
     """Publish a model, its stock twin, its dataset and the metric on the Hugging Face Hub."""
     if not re.fullmatch(r"(?!.*(--|\.\.))\w[\w.-]*/\w([\w.-]{0,80}\w)?", repo, re.ASCII):
@@ -80,7 +83,7 @@ def publish(
     provenance = coder.about.provenance
     trained_on = provenance.get("data", {})
     data = data or (STARTER if trained_on.get("kind") == STARTER else None)
-    corpus = shared.read_corpus(data) if data else None
+    corpus = shared.read_corpus(data, text_column, participant_column, sheet) if data else None
     with ExitStack() as stack:
         place = atomic_folder(dry_run) if dry_run else tempfile.TemporaryDirectory()
         root, staged, dataset = Path(stack.enter_context(place)), [], None  # type: ignore[arg-type]

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from omt.codes import join_code
@@ -57,7 +58,8 @@ def _from_table(table: Table, layout: Layout, human_only: bool) -> Corpus:
     columns = {role: table.find(role) for role in ("split", "source", "motclass", "holdout")}
     columns |= long_roles(table, layout) | {"text": table.find("text", layout.text_column)}
     if columns["text"] is None:
-        raise table.missing("column 'text'", "Name it with --text-column")
+        fix = "Labelled data needs a row for each answer. Name its text with --text-column"
+        raise table.missing("column 'text'", fix)
     table = one_row_an_answer(table, columns, columns["text"])
     kind = "table" if columns["motclass"] is None else "pse"
     label_of = label_reader(table)
@@ -92,7 +94,17 @@ def _from_table(table: Table, layout: Layout, human_only: bool) -> Corpus:
             f"{by_model} of {len(rows)} labels are a model's own, so scores on this table flatter "
             "that model. --human-only leaves them out."
         )
+    return Corpus(kind, description, rows, [*notes, *_notes_on_people(rows)])
+
+
+def _notes_on_people(rows: list[Row]) -> Iterator[str]:
     sides = Counter(group for group, _ in {(row.group, row.split) for row in rows if row.group})
+    if not sides:
+        yield (
+            "No participant column was found, so a person's answers may fall into several splits, "
+            "which flatters scores. Name one with --participant-column."
+        )
     if shared := sum(count > 1 for count in sides.values()):
-        notes.append(f"{shared} participants are in more than one split, which flatters scores.")
-    return Corpus(kind, description, rows, notes)
+        yield f"{shared} participants are in more than one split, which flatters scores."
+    if repeats := len(rows) - len({(row.group, row.text) for row in rows}):
+        yield f"{repeats} rows repeat an answer{' by the same person' * bool(sides)}. All count."

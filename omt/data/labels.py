@@ -20,6 +20,9 @@ def label_reader(table: Table) -> Callable[[int, list[str]], str]:
         try:
             return parse_label(**{role: cells[column] for role, column in found.items()})
         except ValueError as error:
-            raise table.error(number, str(error)) from None
+            hint = ""
+            if str(error).startswith("the code") and len(found) > 1:
+                hint = f". If {table.columns[found['code']]!r} holds something else, rename it"
+            raise table.error(number, f"{error}{hint}") from None
 
     return read

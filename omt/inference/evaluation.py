@@ -12,6 +12,11 @@ from omt.metrics.omt_metric.scores import Scorer
 from omt.metrics.resampling import bootstrap_intervals, resampling_units
 
 
+def scored_code(prediction: Prediction) -> str:
+    """GermEval may label an empty text. It counts as 0, as in a submission."""
+    return prediction.code or "0"
+
+
 def scorer_for(predictions: Sequence[str], references: Sequence[str]) -> Scorer:
     try:
         return Scorer(predictions, references)
@@ -22,7 +27,7 @@ def scorer_for(predictions: Sequence[str], references: Sequence[str]) -> Scorer:
 def evaluate_predictions(predictions: Sequence[Prediction], rows: Sequence[Row]) -> dict[str, Any]:
     """Scores with 95% intervals, and how well confidence matches accuracy."""
     pairs = [(p, row) for p, row in zip(predictions, rows, strict=True) if row.label]
-    scorer = scorer_for([p.code for p, _ in pairs], [row.label for _, row in pairs])
+    scorer = scorer_for([scored_code(p) for p, _ in pairs], [row.label for _, row in pairs])
     units, unit_name = resampling_units([row.group for _, row in pairs])
     coded = [(p, row) for p, row in pairs if p.confidence is not None]
     calibration = calibration_report(

@@ -29,6 +29,8 @@ def fit_temperature(logits: np.ndarray, masks: np.ndarray) -> float:
 
 def calibration_report(confidence: Sequence[float], correct: Sequence[bool]) -> dict[str, Any]:
     """Expected calibration error, and the accuracy if only the surest answers are coded."""
+    if not len(confidence):
+        return {"calibration_error": None, "coverage": []}
     sure, right = np.asarray(confidence), np.asarray(correct, dtype=float)
     bins = np.minimum((sure * _BINS).astype(int), _BINS - 1)
     order = np.argsort(-sure, kind="stable")

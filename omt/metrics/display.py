@@ -47,8 +47,13 @@ def scores_text(scores: Mapping[str, Any], details: bool = True) -> str:
         for key, name in MEASURES.items()
         if scores.get(key) is not None
     ]
+    others = [
+        f", and {count} on the {aspect}"
+        for aspect in ("motive", "level")
+        if (count := scores.get(f"{aspect}_n")) and count != scores["n"]
+    ]
     parts = [
-        f"{scores['n']} rows, scored on the {scores['scored_on']}; "
+        f"{scores['n']} rows, scored on the {scores['scored_on']}{''.join(others)}; "
         f"intervals by resampling {scores['resampled']}",
         markdown_table(("measure", "value", "95% interval"), rows),
     ]

@@ -10,6 +10,7 @@ from pathlib import Path
 from omt.data.corpus import Corpus, Row, assign_folds, hold_out
 from omt.errors import OmtError, first_line
 from omt.files import atomic_folder, check_output_folder, digest_files, read_json, write_json
+from omt.inference.evaluation import scored_code
 from omt.systems.catalogue import System
 from omt.systems.options import Options
 from omt.systems.storage import save_system
@@ -103,7 +104,7 @@ def compare(
                 logger.info("Fold %d of %d: %s", number, len(parts), system.name)
                 try:
                     coder = bench.fit(system)
-                    codes = [prediction.code for prediction in coder.predict(texts)]
+                    codes = list(map(scored_code, coder.predict(texts)))
                 except (OmtError, MemoryError, RuntimeError) as error:
                     failures[system.name] = first_line(error)
                     logger.warning("%s cannot run: %s", system.name, error)

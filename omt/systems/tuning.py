@@ -10,6 +10,7 @@ from omt.data.corpus import Corpus
 from omt.data.tables.writing import Sheet, write_table
 from omt.errors import OmtError, require
 from omt.files import check_output_folder, read_json, write_json
+from omt.inference.evaluation import scored_code
 from omt.metrics.omt_metric.scores import score_labels
 from omt.systems.catalogue import System
 from omt.systems.options import Options
@@ -72,7 +73,7 @@ def tune(corpus: Corpus, system: System, output: Path, options: Options, trials:
             shutil.rmtree(folder)
         else:
             bench.options = replace(options, settings=settings)
-            codes = [p.code for p in bench.fit(system).predict(row.text for row in bench.dev)]
+            codes = list(map(scored_code, bench.fit(system).predict(row.text for row in bench.dev)))
             score = score_labels(codes, [row.label for row in bench.dev])["macro_f1"]
         logger.info("Trial %d: dev macro F1 %.3f with %s", trial.number, score, trial.params)
         return float(score)

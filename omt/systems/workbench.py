@@ -1,5 +1,6 @@
 """Fit systems on one split. A Workbench never sees a test row, so none can leak."""
 
+import logging
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,6 +24,8 @@ from omt.systems.svm import Svm
 from omt.systems.word_vectors import WordVectors
 from omt.training.fitting import fit
 from omt.training.recipes import RECIPES
+
+logger = logging.getLogger(__name__)
 
 MOST_NGRAMS = 20_000  # the autoencoder has 1,024 weights for each
 
@@ -71,7 +74,14 @@ class Workbench:
         codes = [code for code in codes_for(labels) if code in labels]
         if len(codes) < 2 or not dev:
             raise OmtError(f"There are too few {task} labels in the train or dev rows. Add more.")
-        coder.fit([row for row in train if row.label in codes], dev, codes, self.options.seed)
+        whole = [row for row in train if row.label in codes]
+        if len(whole) < len(train):
+            logger.warning(
+                "%s leaves out %d of %d training rows, which have a motive or a level alone. "
+                "The system omt learns from them too.",
+                *(system.name, len(train) - len(whole), len(train)),
+            )
+        coder.fit(whole, dev, codes, self.options.seed)
         return coder
 
     def _settings_for(self, defaults: Any) -> dict[str, Any]:

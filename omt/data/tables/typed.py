@@ -21,6 +21,8 @@ def _meaning(role: str, value: float, label: str) -> str:
     """What a labelled number stands for. A lab may number its motives in any order."""
     if value < 0:  # a missing code
         return as_text(value)
+    if role == "split":
+        return label
     if role == "level":
         named = re.fullmatch(r"\D*([0-5])\D*", label)
         return named[1] if named else as_text(value)
@@ -39,7 +41,7 @@ def open_spss(path: Path) -> Source:
         str(path), output_format="dict", disable_datetime_conversion=True
     )
     for name, labels in meta.variable_value_labels.items():
-        for role in ("code", "motive", "level"):
+        for role in ("code", "motive", "level", "split"):
             if plain(name) in ROLES[role].split() and not any(isinstance(v, str) for v in labels):
                 meanings = {value: _meaning(role, value, label) for value, label in labels.items()}
                 data[name] = [meanings.get(value, value) for value in data[name]]

@@ -110,8 +110,15 @@ class Scorer:
             for index, label in enumerate(self.main.labels)
             if label and each["support"][index] + each["predicted"][index]
         }
-        count = int(self.main.known.sum())
-        return {"n": count, "scored_on": self.scored_on, **self.summary(), "per_code": per_code}
+        counts = {aspect: int(part.known.sum()) for aspect, part in self.aspects.items()}
+        return {
+            "n": counts[self.scored_on],
+            "motive_n": counts.get("motive"),
+            "level_n": counts.get("level"),
+            "scored_on": self.scored_on,
+            **self.summary(),
+            "per_code": per_code,
+        }
 
 
 def score_labels(predictions: Sequence[str], references: Sequence[str]) -> dict[str, Any]:
