@@ -261,3 +261,10 @@ def test_calibration_is_written_into_the_weights(encoders, tmp_path, monkeypatch
 def test_bad_settings_get_a_clear_error_and_leave_nothing(options, message, omt, table, tmp_path):
     omt("train", "--data", table, "--output", "m", *options, fails=message)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_that_gives_every_answer_one_code_is_reported(omt, encoders, tmp_path):
+    rows = [row._replace(text="sie geht") for row in tiny.rows(7)]
+    data = tiny.write_rows(tmp_path / "t.csv", rows)
+    command = ("train", "--data", data, "--encoder", encoders["bert"], "--epochs", 1)
+    assert "every dev answer gets the same" in omt(*command, "--output", "m").err

@@ -1,5 +1,6 @@
 """Fine-tune a model on train rows with Trainer, and choose and calibrate it on dev rows."""
 
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -163,6 +164,11 @@ def fit(train: Sequence[Row], dev: Sequence[Row], recipe: Recipe, work: Path, se
         result = trainer.train(resume_from_checkpoint=checkpoint)
         output: Any = trainer.predict(dev_set)  # type: ignore[arg-type]
     logits, fitting = (torch.from_numpy(np.asarray(a)) for a in output[:2])
+    if len(logits.argmax(-1).unique()) == 1 < len({row.label for row in dev}):
+        logging.getLogger(__name__).warning(
+            "Training failed to tell the codes apart: every dev answer gets the same one. "
+            "Try a lower --learning-rate, more --epochs or another --seed."
+        )
     history = [entry for entry in trainer.state.log_history if "eval_macro_f1" in entry]
     log = {
         "dev_macro_f1_by_epoch": [entry["eval_macro_f1"] for entry in history],
