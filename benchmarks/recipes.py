@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,14 @@ from omt.data.corpora import load_corpus
 from omt.data.corpus import DEFAULT_SEED
 from omt.systems.catalogue import ENCODERS
 from omt.training.fitting import fit
-from omt.training.recipes import Recipe
+from omt.training.recipes import RECIPES, Recipe
 
 _PROXY = {"encoder": ENCODERS["distilbert"], "frozen_layers": 0.5}  # a third of BERT's time
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
     "no-adjustment": {"balance": 0},
     "cased": {"fold_case": False},
-    "gbert": {"encoder": ENCODERS["gbert"]},
+    "gbert": asdict(RECIPES["gbert"]),
     "proxy": _PROXY,
     "proxy-additive": {**_PROXY, "interaction": False},
     "proxy-additive-5-epochs": {**_PROXY, "interaction": False, "epochs": 5},

@@ -24,7 +24,7 @@ BASELINE = "svm"
 @dataclass(frozen=True)
 class System:
     name: str
-    head: str  # a recipe ("paper", "default"), or fc, sae, svm, balanced-svm
+    head: str  # a recipe's name, or fc, sae, svm, balanced-svm
     inputs: tuple[str, ...]  # an encoder for a recipe, else feature sets to fuse
     separate: bool = True  # a motive model and a level model, as in the paper
     blended_with: str = ""
@@ -47,7 +47,7 @@ _OTHERS = (
     _combined("sae", "char-1-3", "word-1-2", "bert-ft-lhl"),
     System("svm-char", "balanced-svm", ("char-2-5",), separate=False),
     System("omt", "default", ("bert",), separate=False),
-    System("omt-gbert", "default", ("gbert",), separate=False),
+    System("omt-gbert", "gbert", ("gbert",), separate=False),
     System("omt-blend", "default", ("bert",), separate=False, blended_with="svm-char"),
 )
 SYSTEMS = {system.name: system for system in (*TABLE_8, *_OTHERS)}

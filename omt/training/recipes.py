@@ -52,7 +52,8 @@ class Recipe:
 
 RECIPES = {
     "default": Recipe(),
-    "gbert": Recipe(encoder="deepset/gbert-base"),
+    # At the default rate, gbert-base often ends up giving every answer one class.
+    "gbert": Recipe(encoder="deepset/gbert-base", learning_rate=4e-5),
     # The paper states length and epochs. The rest are Simple Transformers' defaults.
     "paper": Recipe(
         epochs=2,
