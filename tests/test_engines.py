@@ -125,7 +125,9 @@ _BITS = [*" \t\n\x00\x1c\xa0\u0308,Ä中", "Chef", "froh", "[SEP]", "abcdefghijk
 
 @given(texts=st.lists(st.lists(st.sampled_from(_BITS), max_size=12).map("".join), min_size=1))
 def test_tokens_by_word_are_the_tokenizers_own(tokenizer, texts):
-    ids, cut = Tokens(tokenizer, 12).encode(texts)
+    tokens = Tokens(tokenizer, 12)
+    tokenizer("froh", truncation=True, padding="max_length", max_length=3)  # leaves its settings
+    ids, cut = tokens.encode(texts)
     assert ids == tokenizer(texts, truncation=True, max_length=12)["input_ids"]
     assert cut == [len(row) > 12 for row in tokenizer(texts)["input_ids"]]
 

@@ -8,10 +8,11 @@ def sorted_batches(
 ) -> Iterator[list[int]]:
     """Indices of rows of similar length, about `budget` tokens at a time."""
     batch: list[int] = []
-    for index in sorted(range(len(rows)), key=lambda i: (len(rows[i]), rows[i])):
-        length = len(rows[index])
+    lengths = list(map(len, rows))
+    for index in sorted(range(len(rows)), key=lengths.__getitem__):
+        length = lengths[index]
         full = (len(batch) + 1) * length > budget
-        if batch and (full or (same_length and length != len(rows[batch[0]]))):
+        if batch and (full or (same_length and length != lengths[batch[0]])):
             yield batch
             batch = []
         batch.append(index)

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,6 +54,15 @@ class Prediction:
         return self._sums(1) if self.level else {}
 
 
+class Verdicts(NamedTuple):
+    """The predictions for some texts, as columns."""
+
+    texts: Sequence[str]
+    probabilities: np.ndarray  # a row for each text, a column for each code
+    ranks: np.ndarray  # the columns of each text's code and runner-up
+    flags: Sequence[tuple[str, ...]]
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     weights = np.exp(logits.astype(float) - logits.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True)
@@ -82,21 +92,33 @@ class Coder:
 
     def predict(self, texts: str | Iterable[str | None]) -> list[Prediction]:
         """A prediction for each text, in order. Repeated texts are coded once."""
+        cleaned = [clean_text(text) for text in ([texts] if isinstance(texts, str) else texts)]
+        found = {"": Prediction(flags=("empty",))}
+        for verdicts in self.verdicts(cleaned):
+            found.update(zip(verdicts.texts, self._predictions(*verdicts[1:]), strict=True))
+        return [found[text] for text in cleaned]
+
+    def verdicts(self, cleaned: Iterable[str]) -> Iterator[Verdicts]:
+        """For each distinct text that is not empty, a chunk at a time. Their order is no matter."""
         if self.about.notice and not self._has_warned:
             self._has_warned = True
             logger.warning(self.about.notice)
-        cleaned = [clean_text(text) for text in ([texts] if isinstance(texts, str) else texts)]
-        distinct = sorted(set(cleaned) - {""}, key=lambda text: (len(text), text))
-        found = {"": Prediction(flags=("empty",))}
+        distinct = sorted(sorted(set(cleaned) - {""}), key=len)
         for start in range(0, len(distinct), _CHUNK):
             chunk = distinct[start : start + _CHUNK]
             logits, truncated = self.scores(chunk)
-            predictions = self._predictions(softmax(logits), self._flags(chunk, truncated))
-            found.update(zip(chunk, predictions, strict=True))
-        return [found[text] for text in cleaned]
+            shares = softmax(logits)
+            yield Verdicts(chunk, shares, self._ranks(shares), self._flags(chunk, truncated))
 
     def prediction(self, probabilities: Sequence[float], flags: Sequence[str]) -> Prediction:
-        return next(self._predictions(np.array([probabilities]), [tuple(flags)]))
+        shares = np.array([probabilities])
+        return next(self._predictions(shares, self._ranks(shares), [tuple(flags)]))
+
+    def _ranks(self, probabilities: np.ndarray) -> np.ndarray:
+        favoured = probabilities * self.choice.weights(self.codes)
+        best = favoured.argmax(1)
+        favoured[np.arange(len(best)), best] = -1
+        return np.column_stack([best, favoured.argmax(1)])
 
     def _flags(self, texts: Sequence[str], truncated: Sequence[bool]) -> list[tuple[str, ...]]:
         marks = {"truncated": truncated, "not_german": list(map(is_foreign, texts))}
@@ -105,14 +127,13 @@ class Coder:
         return [tuple(compress(marks, row)) for row in zip(*marks.values(), strict=True)]
 
     def _predictions(
-        self, probabilities: np.ndarray, flags: Sequence[tuple[str, ...]]
+        self, probabilities: np.ndarray, ranks: np.ndarray, flags: Sequence[tuple[str, ...]]
     ) -> Iterator[Prediction]:
         codes, (has_motives, has_levels) = self.codes, aspects(self.codes)
         parts = [
             (code, motive * has_motives, level * has_levels)
             for code, (motive, level) in zip(codes, map(split_code, codes), strict=True)
         ]
-        ranks = np.argsort(-probabilities * self.choice.weights(codes), kind="stable")[:, :2]
         rows = zip(probabilities.tolist(), ranks.tolist(), flags, strict=True)
         for row, (best, second), own_flags in rows:
             by_code = dict(zip(codes, row, strict=True))

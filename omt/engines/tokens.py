@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from tokenizers import Tokenizer
 from tokenizers.normalizers import BertNormalizer
 from tokenizers.pre_tokenizers import BertPreTokenizer
 from transformers import PreTrainedTokenizerBase
 
-from omt.model.tokenization import cut_to, encode
+from omt.model.tokenization import bare_backend, cut_to, encode
 
 _MOST_WORDS = 100_000
 
@@ -24,23 +25,32 @@ def _splits_at_spaces(tokenizer: PreTrainedTokenizerBase) -> bool:
     )
 
 
+class _Pieces(dict[str, list[int]]):
+    """The ids of each word met so far."""
+
+    def __init__(self, backend: Tokenizer) -> None:
+        self._backend = backend
+
+    def __missing__(self, word: str) -> list[int]:
+        if len(self) == _MOST_WORDS:
+            self.clear()
+        ids = self[word] = self._backend.encode(word, add_special_tokens=False).ids
+        return ids
+
+
 class Tokens:
     """Gives what `encode` gives."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, limit: int) -> None:
         self._tokenizer, self._limit = tokenizer, limit
-        self._by_word = _splits_at_spaces(tokenizer)
-        self._known: dict[str, list[int]] = {}
+        backend = bare_backend(tokenizer)
+        self._pieces = _Pieces(backend) if backend and _splits_at_spaces(tokenizer) else None
 
     def encode(self, texts: Sequence[str]) -> tuple[list[list[int]], list[bool]]:
-        if not self._by_word:
+        if self._pieces is None:
             return encode(self._tokenizer, texts, self._limit)
-        known = self._known = self._known if len(self._known) < _MOST_WORDS else {}
-        answers = [text.split(" ") for text in texts]
-        if new := list(set(chain.from_iterable(answers)).difference(known)):
-            # A word that is cut to this length still makes its answer too long.
-            rows, _ = encode(self._tokenizer, new, self._limit + 1)
-            known.update(zip(new, (row[1:-1] for row in rows), strict=True))
+        bare_backend(self._tokenizer)  # whoever called the tokenizer since has left settings in it
         first, last = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
-        pieces = (chain.from_iterable(map(known.__getitem__, words)) for words in answers)
+        of_word = self._pieces.__getitem__
+        pieces = (chain.from_iterable(map(of_word, text.split(" "))) for text in texts)
         return cut_to([[first, *ids, last] for ids in pieces], self._limit)

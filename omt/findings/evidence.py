@@ -110,7 +110,8 @@ class Evidence:
             self.flags.append(" ".join(answer.flags))
             for name, column in self.kept.items():
                 column.append(answer.kept.get(name, ""))
-            probabilities.extend([answer.probabilities.get(code, 0) for code in self.codes])
+            shares = answer.probabilities
+            probabilities.extend([shares.get(code, 0) for code in self.codes])
         self.numbers, self.size = np.array(numbers, int), len(numbers)
         self.probabilities = np.frombuffer(probabilities).reshape(self.size, len(self.codes))
 

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +23,6 @@ SUFFIXES = (".csv", ".tsv", ".xlsx", ".sav", ".jsonl", ".parquet")
 _XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
 _BATCH_ROWS = 4096
 _REMEMBERED_CELLS = 2**15
-_NOT_PLAIN = re.compile(r'[,;\t\r\n"=+\-@]')
 _NEEDS_QUOTES = re.compile(r'[,;\t\r\n"]')  # any program's separator, not only this file's
 
 
@@ -65,21 +63,31 @@ def as_frame(sheet: Sheet) -> "pd.DataFrame":
     return pd.DataFrame(list(sheet.rows), columns=list(sheet.columns))
 
 
+class _Fields(dict[Cell, str]):
+    """Each cell as CSV has it. Most are codes and rounded probabilities, which come again."""
+
+    def __init__(self, decimal_mark: str) -> None:
+        self._decimal_mark = decimal_mark
+
+    def __missing__(self, cell: Cell) -> str:
+        if isinstance(cell, str):
+            field = guard(cell)
+            if _NEEDS_QUOTES.search(field):
+                field = '"' + field.replace('"', '""') + '"'
+        elif isinstance(cell, float):
+            field = f"{cell + 0.0:.10f}".rstrip("0").removesuffix(".")
+            field = field.replace(".", self._decimal_mark)
+        else:
+            field = "" if cell is None else f"{cell:d}"
+        if len(self) == _REMEMBERED_CELLS:
+            self.clear()
+        self[cell] = field
+        return field
+
+
 def _delimited(path: Path, sheet: Sheet, separator: str, german: bool) -> None:
     """Not csv.writer, which cannot be told which cells to quote."""
-
-    @lru_cache(_REMEMBERED_CELLS, typed=True)  # most cells are codes and rounded probabilities
-    def shown(cell: Cell) -> str:
-        if isinstance(cell, float):
-            number = f"{cell + 0.0:.10f}".rstrip("0").removesuffix(".")
-            return number.replace(".", ",") if german else number
-        if not isinstance(cell, str):
-            return "" if cell is None else str(cell)
-        if not _NOT_PLAIN.search(cell):
-            return cell
-        text = guard(cell)
-        return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
-
+    shown = _Fields("," if german else ".").__getitem__
     with path.open("w", encoding="utf-8-sig" if german else "utf-8", newline="") as stream:
         for row in chain([sheet.columns], sheet.rows):
             stream.write((separator.join(map(shown, row)) or '""') + "\r\n")

@@ -75,6 +75,8 @@ def is_personal(cell: str) -> bool:
 
 def join_cells(cells: Sequence[str]) -> tuple[str, tuple[str, ...]]:
     """A picture's answers as one text, with full stops between them as in GermEval; and flags."""
+    if len(cells) == 1 and len(cells[0]) > _LONGEST_NON_ANSWER:  # most rows of a long table
+        return cells[0], ()
     text, said, non_answers = "", 0, 0
     for cell in cells:
         if cell in _MISSING:

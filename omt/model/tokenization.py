@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from transformers import AutoTokenizer, BertTokenizer, PreTrainedConfig, PreTrainedModel
 
 
@@ -53,13 +54,18 @@ def token_limit(tokenizer: Any, model: PreTrainedModel) -> int:
     return int(min(tokenizer.model_max_length, positions - (0 if padding is None else padding + 1)))
 
 
+def bare_backend(tokenizer: Any) -> Tokenizer | None:
+    """Twice as fast as the tokenizer, which sets truncation and padding anew for each call."""
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    if backend and (backend.truncation or backend.padding):
+        backend.no_truncation()
+        backend.no_padding()
+    return backend
+
+
 def encode(tokenizer: Any, texts: Sequence[str], limit: int) -> tuple[list[list[int]], list[bool]]:
     """Token ids, and which texts were cut to `limit`."""
-    if backend := getattr(tokenizer, "backend_tokenizer", None):
-        # Twice as fast as calling the tokenizer, which sets these two anew for each of its calls.
-        if backend.truncation or backend.padding:
-            backend.no_truncation()
-            backend.no_padding()
+    if backend := bare_backend(tokenizer):
         ids = [encoding.ids for encoding in backend.encode_batch_fast(list(texts))]
     else:
         ids = tokenizer(list(texts), truncation=True, max_length=limit + 1)["input_ids"]
@@ -77,5 +83,5 @@ def pad(rows: Sequence[Sequence[int]], pad_id: int) -> tuple[torch.Tensor, torch
     lengths = np.array(list(map(len, rows)))
     mask = np.arange(lengths.max()) < lengths[:, None]
     ids = np.full(mask.shape, pad_id, np.int64)
-    ids[mask] = np.fromiter(chain.from_iterable(rows), np.int64)
+    ids[mask] = np.fromiter(chain.from_iterable(rows), np.int64, lengths.sum())
     return torch.from_numpy(ids), torch.from_numpy(mask).long()

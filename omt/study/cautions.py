@@ -9,7 +9,7 @@ from omt.study.store import Store
 def after_coding(store: Store) -> list[str]:
     """On how the model chose its codes, and whether it knew such answers."""
     runs = store.current_runs()
-    unfamiliar = store.count(Filter(flag="unfamiliar"))
+    unfamiliar = sum(store.predicted(run.number, "unfamiliar") for run in runs)
     coded = sum(store.predicted(run.number) for run in runs)
     notes = [*(run.note for run in runs), study_warning(unfamiliar, coded)]
     return [note for note in dict.fromkeys(notes) if note]

@@ -7,7 +7,7 @@ from threading import Event
 
 import numpy as np
 
-from omt.engines.coder import Coder
+from omt.engines.coder import Coder, clean_text
 from omt.engines.training_texts import TrainingTexts
 from omt.errors import OmtError
 from omt.study.records import SEEN, Run
@@ -41,15 +41,23 @@ def _run_of(coder: Coder, learnt: TrainingTexts) -> Run:
 
 def _predict(
     coder: Coder, learnt: TrainingTexts, run: int, answers: list[tuple[int, str]]
-) -> Iterator[StoredPrediction]:
-    predictions = coder.predict([text for _, text in answers])
-    coded = [(answer, p) for answer, p in zip(answers, predictions, strict=True) if p.code]
-    shares = np.array([list(p.probabilities.values()) for _, p in coded], "<f8").round(_DIGITS)
-    column = {code: index for index, code in enumerate(coder.codes)}
-    for ((number, text), p), row in zip(coded, shares, strict=True):
-        confidence = row.item(column[p.code])
-        flags = " ".join(p.flags + (SEEN,) * (text in learnt))
-        yield StoredPrediction(run, number, p.code, confidence, p.runner_up, flags, row.tobytes())
+) -> list[StoredPrediction]:
+    cleaned = [clean_text(text) for _, text in answers]
+    found: dict[str, tuple[str, float, str, str, bytearray]] = {}
+    for texts, probabilities, ranks, flags in coder.verdicts(cleaned):
+        shares = probabilities.round(_DIGITS).astype("<f8")
+        codes, runners_up = np.array(coder.codes, object)[ranks.T]
+        confidences = shares[np.arange(len(shares)), ranks[:, 0]].tolist()
+        if learnt:
+            flags = [(*f, SEEN) if t in learnt else f for t, f in zip(texts, flags, strict=True)]
+        # sqlite3 binds a bytearray faster than it does bytes.
+        columns = codes, confidences, runners_up, map(" ".join, flags), map(bytearray, shares)
+        found.update(zip(texts, zip(*columns, strict=True), strict=True))
+    return [
+        StoredPrediction(run, number, *found[text])
+        for (number, _), text in zip(answers, cleaned, strict=True)
+        if text
+    ]
 
 
 def _chunks(pending: list[str], promptly: bool) -> Iterator[list[str]]:
@@ -83,8 +91,7 @@ def code_answers(
         if cancel and cancel.is_set():
             return
         answers = store.texts(",".join(chunk))
-        # As a list, so that the model does its work before the study is locked.
-        store.add_predictions(list(_predict(coder, learnt, run, answers)))
+        store.add_predictions(_predict(coder, learnt, run, answers))
         done += len(answers)
         report(done, total)
     store.adopt_run(run, everywhere=True)
@@ -97,5 +104,5 @@ def try_on(store: Store, coder: Coder, numbers: Sequence[int]) -> int:
     learnt = TrainingTexts.read(coder.about.folder)
     run = store.start_run(_run_of(coder, learnt))
     answers = store.texts(",".join(map(str, numbers)))
-    store.add_predictions(list(_predict(coder, learnt, run, answers)))
+    store.add_predictions(_predict(coder, learnt, run, answers))
     return run

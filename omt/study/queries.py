@@ -41,6 +41,7 @@ def coded(condition: str = "1") -> str:
 # Conditions on the table `answers`.
 LISTED = "number IN (SELECT value FROM json_each('[' || :numbers || ']'))"  # as "3,17"
 HAS_TEXT = "text != '' AND instr(' ' || flags || ' ', ' empty ') = 0"
+HAS_FLAG = "instr(' ' || flags || ' ', ' ' || :flag || ' ')"
 
 _CONDITIONS = {
     "search": "instr(casefold(id || ' ' || text), casefold(:search))",
@@ -49,10 +50,11 @@ _CONDITIONS = {
     "picture": "picture = :picture",
     "code": "instr(code, :code) = 1",
     "source": "source = :source",
-    "flag": "instr(' ' || flags || ' ', ' ' || :flag || ' ')",
+    "flag": HAS_FLAG,
     "below": "confidence < :below",
     "disputed": "disputed",
     "sample": "number IN (SELECT answer FROM sampled WHERE sample = :sample)",
+    "without": f"NOT {LISTED.replace(':numbers', ':without')}",
 }
 _ORDERS = {
     **{name: (f"CAST({name} AS INTEGER)", name) for name in ("id", "participant", "picture")},

@@ -31,8 +31,13 @@ class CodedAnswer(NamedTuple):
     model_code: str
     confidence: float | None
     runner_up: str
-    probabilities: dict[str, float]
+    shares: tuple[float, ...]  # the probabilities of `codes`; none if they are unknown
+    codes: tuple[str, ...]
     run: int | None
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        return dict(zip(self.codes, self.shares, strict=True))
 
     @property
     def is_given(self) -> bool:
@@ -125,3 +130,4 @@ class Filter:
     below: float | None = None  # the model's confidence
     disputed: bool = False
     sample: int | None = None
+    without: str = ""  # the numbers of answers to leave out, as "3,17"

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from functools import cache
 from itertools import groupby, islice
 from operator import attrgetter
 from pathlib import Path
@@ -55,11 +56,16 @@ class StoredPrediction(NamedTuple):
     confidence: float | None
     runner_up: str
     flags: str
-    probabilities: bytes
+    probabilities: bytes | bytearray
+
+
+@cache
+def _packing(count: int) -> struct.Struct:
+    return struct.Struct(f"<{count}d")
 
 
 def pack(probabilities: Sequence[float]) -> bytes:
-    return struct.pack(f"<{len(probabilities)}d", *probabilities)
+    return _packing(len(probabilities)).pack(*probabilities)
 
 
 def _now() -> str:
@@ -121,20 +127,22 @@ class Store:
             )
 
     def _coded(self, rows: Iterable[tuple]) -> Iterator[CodedAnswer]:
-        codes = {run.number: run.codes for run in self.runs()}
-        for *names, flags, kept, code, source, human, disputed, model, sure, second, p, run in rows:
-            shares = struct.unpack(f"<{len(p) // 8}d", p) if p else ()
-            probabilities = dict(zip(codes[run], shares, strict=True)) if p else {}
+        forms = {run.number: (run.codes, _packing(len(run.codes))) for run in self.runs()}
+        for row in rows:
+            flags, kept, code, source, human, disputed, model, sure, second, packed, run = row[6:]
+            codes, packing = forms[run] if packed else ((), _packing(0))
             yield CodedAnswer._make(
                 (
-                    *(*names, tuple(flags.split()), {} if kept == "{}" else json.loads(kept)),
-                    *(code, source, human, bool(disputed), model, sure, second, probabilities, run),
+                    *row[:6], tuple(flags.split()), {} if kept == "{}" else json.loads(kept),
+                    code, source, human, bool(disputed), model, sure, second,
+                    packing.unpack(packed or b""), codes, run,
                 )
-            )
+            )  # fmt: skip
 
     def _between(self, first: int, last: int, run: int | None = None) -> Iterator[CodedAnswer]:
-        query = f"{queries.coded('number BETWEEN :first AND :last')} ORDER BY a.number"
-        return self._coded(self.database.rows(query, {"first": first, "last": last, "run": run}))
+        query = queries.coded("number BETWEEN :first AND :last")
+        rows = self.database.rows(query, {"first": first, "last": last, "run": run})
+        return self._coded(sorted(rows))  # SQLite would copy each row to sort them
 
     def answers(self, run: int | None = None) -> Iterator[CodedAnswer]:
         """Every answer in input order; with `run`, as that model run coded it."""
@@ -264,8 +272,11 @@ class Store:
         query = "SELECT code FROM predictions WHERE run IN (SELECT number FROM runs) AND answer = ?"
         return [code for (code,) in self.database.rows(query, (answer,))]
 
-    def predicted(self, run: int) -> int:
-        return self.database.rows("SELECT count(*) FROM predictions WHERE run = ?", (run,))[0][0]
+    def predicted(self, run: int, flag: str = "") -> int:
+        """How many answers the run has coded; with `flag`, how many it has flagged so."""
+        query = f"""SELECT count(*) FROM predictions
+            WHERE run = :run AND (:flag = '' OR {queries.HAS_FLAG})"""
+        return self.database.rows(query, {"run": run, "flag": flag})[0][0]
 
     def uncoded(self) -> int:
         """How many answers have a text, and no code from any current run."""

@@ -72,7 +72,7 @@ def answer_table(store: Store) -> Sheet:
     naming, contents, coders = _naming(store), store.contents, _Coders(store)
     runs = store.current_runs() or store.runs()[-1:] or [Run("", "", ())]
     by_number = {run.number: run for run in runs}
-    codes = list(dict.fromkeys(code for run in runs for code in run.codes))
+    codes = tuple(dict.fromkeys(code for run in runs for code in run.codes))
     # Where the code need not be the likeliest, only this column shows that one was typed over.
     with_models = coders.any or any(run.note for run in runs)
     results = [
@@ -85,19 +85,20 @@ def answer_table(store: Store) -> Sheet:
     ]
 
     def rows() -> Iterator[list[Cell]]:
-        for answer in store.answers():
-            run = by_number.get(answer.run or 0, runs[-1])
-            yield [
-                *[getattr(answer, name) for name in naming],
-                *[v.typed(answer.kept.get(v.name, "")) for v in contents.variables],
-                *[answer.text] * contents.has_texts,
-                *_parts(answer.code, run.codes if answer.source == "model" else ()),
-                *(answer.code, answer.confidence, answer.runner_up, _flags(answer), answer.source),
-                *map(answer.probabilities.get, codes),
-                *(run.model, run.training_data, FORMAT_VERSION),
-                *[answer.model_code] * with_models,
-                *coders.cells(answer),
-            ]
+        for a in store.answers():
+            run = by_number.get(a.run or 0, runs[-1])
+            row: list[Cell] = [getattr(a, name) for name in naming]
+            for variable in contents.variables:
+                row.append(variable.typed(a.kept.get(variable.name, "")))
+            if contents.has_texts:
+                row.append(a.text)
+            row += _parts(a.code, run.codes if a.source == "model" else ())
+            row += a.code, a.confidence, a.runner_up, _flags(a), a.source
+            row += a.shares if a.codes == codes else map(a.probabilities.get, codes)
+            row += run.model, run.training_data, FORMAT_VERSION
+            if with_models:
+                row += a.model_code, *coders.cells(a)
+            yield row
 
     return labelled_sheet(naming, contents.variables, results, rows())
 

@@ -64,7 +64,8 @@ class Confusion:
         support, predicted = each["support"], each["predicted"]
 
         def mean(name: str, share: np.ndarray) -> float | None:
-            return float(np.average(each[name], weights=share)) if share.any() else None
+            total = float(share.sum())  # np.average takes five times as long, in every resample
+            return float((each[name] * share).sum()) / total if total else None
 
         present = self.real & (support > 0)
         accuracy = mean("recall", support)
