@@ -230,6 +230,23 @@ def test_looking_around_does_not_spoil_a_blind_sample(client, site, model):
     assert store.answer(1).model_code in client.get(f"{url}answers/1").text
 
 
+def test_no_filter_or_order_gives_a_blind_code_away(client, site, model):
+    url = client.post("/example").location
+    store = Study.open(site.workspace().studies()[0]).code(model).store
+    client.post(f"{url}coding/draw/random", data={"size": 5})
+    answer = store.answer(min(store.samples()[0].chances))
+
+    def shown(**asked):
+        page = client.get(f"{url}answers", query_string={"search": answer.id, **asked}).text
+        return bool(re.search(rf'answers/{answer.number}["?]', page)), "left out" in page
+
+    assert shown() == shown(order="-text") == shown(picture=answer.picture) == (True, False)
+    telling = {"code": answer.code}, {"only": "model"}, {"order": "code"}, {"order": "-confidence"}
+    for asked in telling:
+        assert shown(**asked) == (False, True), asked
+        assert shown(**asked, reveal="on") == (True, False), asked
+
+
 def test_an_act_sent_twice_is_saved_once_and_undo_keeps_to_its_list(client, site):
     url = client.post("/example").location
     store = Study.open(site.workspace().studies()[0]).store

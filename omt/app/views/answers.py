@@ -1,5 +1,6 @@
 """Search, filter and sort a study's answers, and look at one."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from flask import Blueprint, render_template, request
@@ -18,6 +19,7 @@ from omt.study.sampling import DOUBTFUL_BELOW
 pages = Blueprint("answers", __name__, url_prefix=f"{STUDY}/answers")
 
 _NUMBER = f"/<int(max={2**31}):number>"
+_BLIND_ORDERS = ("number", "id", "participant", "wave", "picture", "text")
 
 
 def _filter() -> Filter:
@@ -41,13 +43,21 @@ def _hidden() -> set[int]:
     return set() if request.args.get("reveal") else concealed(store(), remembered("coder"))
 
 
+def _tells_codes(wanted: Filter, order: str) -> bool:
+    """Whether an answer's place in this list, or its being there, says how it was coded."""
+    blind = Filter(wanted.search, wanted.participant, wanted.wave, wanted.picture)
+    return wanted != blind or order.lstrip("-") not in _BLIND_ORDERS
+
+
 def _run(answer: CodedAnswer) -> Run | None:
     return next((run for run in store().runs() if run.number == answer.run), None)
 
 
 @pages.get("")
 def table() -> str:
-    wanted, order = _filter(), request.args.get("order", "number")
+    wanted, order, hidden = _filter(), request.args.get("order", "number"), _hidden()
+    if _tells_codes(wanted, order):
+        wanted = replace(wanted, without=",".join(map(str, hidden)))
     page = requested_page(store().count(wanted))
     return render_template(
         "answers.html",
@@ -56,7 +66,8 @@ def table() -> str:
         ),
         page=page,
         order=order,
-        hidden=_hidden(),
+        hidden=hidden,
+        leaves_out=bool(wanted.without),
         has_sample=any(sample.is_random for sample in store().samples()),
         contents=store().contents,
         pictures=store().distinct("picture"),
