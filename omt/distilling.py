@@ -10,18 +10,27 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
+import torch
 from tqdm import tqdm
 from transformers import set_seed
 
 from omt.data.corpus import Corpus, Row
 from omt.engines.about import ModelInfo, Provenance, Teacher, read_about
-from omt.engines.coder import Coder, clean_text, softmax
+from omt.engines.coder import clean_text, softmax
+from omt.engines.transformer import TransformerCoder
 from omt.errors import OmtError
 from omt.io.files import atomic_file, atomic_folder
 from omt.loading import find_model, load, load_transformer
 from omt.model.checkpoints import save_model
 from omt.runs import finish, new_provenance, work_folder
-from omt.training.distillation import labelled, lessons, taught, with_drawn_labels
+from omt.training.distillation import (
+    epochs_for,
+    hints,
+    labelled,
+    lessons,
+    taught,
+    with_drawn_labels,
+)
 from omt.training.fitting import fit
 from omt.training.recipes import STUDENT, Recipe
 from omt.training.students import new_student
@@ -37,23 +46,27 @@ def _public_name(model: str) -> str:
     return Path(model).resolve().name if Path(model).exists() else model
 
 
-def _quickest(folder: Path) -> Coder:
+def _quickest(folder: Path) -> TransformerCoder:
     try:
-        return load(folder, fast=True)
+        return load_transformer(str(folder), "Distilling", fast=True)
     except OmtError as error:
         logger.info("The teacher runs in full precision. %s", error)
-        return load(folder)
+        return load_transformer(str(folder), "Distilling")
 
 
-def _teachers_view(folder: Path, rows: Sequence[Row], saved: Path) -> np.ndarray:
-    """The teacher's probabilities, kept in `saved` for a run that is resumed."""
+def _teachers_view(folder: Path, rows: Sequence[Row], saved: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The teacher's probabilities, and what its heads read. Kept in `saved` for a resumed run."""
     if not saved.exists():
         teacher, texts = _quickest(folder), [clean_text(row.text) for row in rows]
         starts = tqdm(range(0, len(texts), _CHUNK), "The teacher codes", disable=None)
-        logits = np.vstack([teacher.scores(texts[at : at + _CHUNK]).logits for at in starts])
+        chunks = (teacher.tokens.encode(texts[at : at + _CHUNK])[0] for at in starts)
+        summaries = np.vstack([teacher.summaries(ids) for ids in chunks])
+        with torch.inference_mode():
+            logits = teacher.model.classify(torch.from_numpy(summaries).to(teacher.model.device))
         with atomic_file(saved) as scratch, scratch.open("wb") as stream:
-            np.save(stream, softmax(logits))
-    return np.load(saved)
+            np.savez(stream, probabilities=softmax(logits.cpu().numpy()), summaries=summaries)
+    with np.load(saved) as view:
+        return view["probabilities"], view["summaries"]
 
 
 def _chosen(folder: Path, rows: Sequence[Row]) -> np.ndarray:
@@ -122,6 +135,7 @@ def distill(
     teacher, digest = read_about(folder), corpus.digest
     corpus = corpus.with_splits(seed)
     rows = lessons(corpus, unlabelled, seed)
+    recipe = replace(recipe, epochs=recipe.epochs or epochs_for(len(rows)))
     settings = {
         "data": [digest, hashlib.sha256(json.dumps(rows).encode()).hexdigest()],
         "teacher": teacher.hash,
@@ -137,12 +151,13 @@ def distill(
             shutil.rmtree(work)
         raise
     logger.info("The student learns from %d answers, invented ones included.", len(rows))
-    train = taught(rows, _teachers_view(folder, rows, work / "train.npy"), codes)
+    probabilities, summaries = _teachers_view(folder, rows, work / "train.npz")
+    train = taught(rows, probabilities, codes)
     dev = labelled(dev, codes) or with_drawn_labels(
-        dev, _teachers_view(folder, dev, work / "dev.npy"), codes, seed
+        dev, _teachers_view(folder, dev, work / "dev.npz")[0], codes, seed
     )
     recipe = replace(recipe, encoder=str(start), balance=teacher.choice.balance)
-    fitted = fit(train, dev, recipe, work, seed)
+    fitted = fit(train, dev, recipe, work, seed, hints=hints(rows, summaries))
     provenance = _provenance(corpus, digest, seed, teacher, source, len(unlabelled))
     provenance["recipe"] = asdict(replace(recipe, encoder=provenance["encoder"]))
     provenance["training"] = fitted.log | {"answers": len(rows)}

@@ -95,7 +95,7 @@ def load(
     return Coder(OnnxEngine(folder), about)
 
 
-def load_transformer(model: str, purpose: str) -> "TransformerCoder":
+def load_transformer(model: str, purpose: str, fast: bool = False) -> "TransformerCoder":
     """Like `load`, for work that needs the two heads themselves."""
     folder = find_model(model)
     from omt.engines.transformer import TransformerCoder
@@ -103,7 +103,7 @@ def load_transformer(model: str, purpose: str) -> "TransformerCoder":
     from omt.model.modeling_omt import OmtForMotiveLevel
 
     is_torch = not any((folder / name).exists() for name in ("system.json", "model.onnx"))
-    coder = load(folder, device=best_device()) if is_torch else None
+    coder = load(folder, fast=fast, device=best_device()) if is_torch else None
     if isinstance(coder, TransformerCoder) and isinstance(coder.model, OmtForMotiveLevel):
         return coder
     raise OmtError(

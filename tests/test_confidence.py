@@ -23,7 +23,7 @@ from omt.runs import record_outside_scores
 from omt.training import reference
 from omt.training.calibration import base_rates, shift_logits
 from omt.training.fitting import fit
-from omt.training.objective import rate_groups
+from omt.training.objective import Objective, rate_groups
 from omt.training.recipes import RECIPES, Recipe
 
 STARTER = load_corpus("starter")
@@ -114,7 +114,9 @@ def test_settings_follow_the_size_of_the_corpus_unless_given():
 def test_lower_layers_learn_more_slowly(encoders):
     model, _ = open_encoder(str(encoders["bert"]))
     rates = {
-        id(p): group["lr"] for group in rate_groups(model, 1, 0.5, 10) for p in group["params"]
+        id(p): group["lr"]
+        for group in rate_groups(Objective(model), 1, 0.5, 10)
+        for p in group["params"]
     }
     by_name = {name: rates[id(parameter)] for name, parameter in model.named_parameters()}
     assert by_name["motive_head.weight"] == 10

@@ -5,14 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from transformers import pipeline
 
 import tiny
 from omt import OmtError, OmtForMotiveLevel, distilling, load
 from omt.data.corpus import Corpus, Row
 from omt.model.checkpoints import open_encoder
+from omt.model.packed import layers_of
 from omt.training import students
-from omt.training.distillation import lessons, taught
+from omt.training.distillation import hints, lessons, taught
+from omt.training.narrowing import narrow
+from omt.training.objective import Imitation
 
 QUICK = ("--epochs", 3, "--learning-rate", 0.002)
 
@@ -54,7 +58,7 @@ def test_answers_with_no_codes_give_agreement_but_no_accuracy(omt, model, encode
 
 
 def test_a_stopped_run_does_not_ask_the_teacher_again(omt, model, table, monkeypatch):
-    def stop(*_):
+    def stop(*_, **__):
         raise OmtError("stopped")
 
     monkeypatch.setattr(distilling, "fit", stop)
@@ -75,7 +79,60 @@ def test_a_wide_teacher_gets_minilm_if_it_can_be_had(model, encoders, monkeypatc
     teacher = load(model)
     assert students.new_student(teacher, None, None, tiny.TEXTS).encoder is None  # offline
     monkeypatch.setattr(students, "MINILM", str(encoders["xlm-roberta"]))
-    assert students.new_student(teacher, None, None, tiny.TEXTS).encoder == students.MINILM
+    student = students.new_student(teacher, None, None, tiny.TEXTS)
+    whole, _ = open_encoder(students.MINILM)
+    widths = [network.config.encoder_config.intermediate_size for network in (student.model, whole)]
+    assert student.encoder == students.MINILM and 2 * widths[0] == widths[1]
+
+
+def test_the_neurons_that_narrowing_keeps_stand_in_for_the_others(encoders):
+    def states(network):
+        return network.encoder(**batch).last_hidden_state[batch["attention_mask"] == 1]
+
+    network, tokenizer = open_encoder(str(encoders["bert"]), pooling="mean")
+    texts = [row.text for row in tiny.rows(4)]
+    batch = tokenizer(texts, padding=True, return_tensors="pt")
+    half, layers = network.config.encoder_config.intermediate_size // 2, layers_of(network.encoder)
+    torch.manual_seed(0)
+    for layer in layers:
+        layer.up.weight.data = torch.randn(half, layer.up.in_features).repeat(2, 1) / 4
+        layer.down.weight.data.normal_(std=0.1)[:, :half] = 0
+    without = states(network.eval())
+    for layer in layers:  # the first half become faint copies of the second
+        layer.down.weight.data[:, :half] = layer.down.weight[:, half:].detach() / 40
+    whole = states(network)
+    narrow(network, half, tokenizer(texts)["input_ids"], tokenizer.pad_token_id)
+    network.save_pretrained("narrow")
+    opened = OmtForMotiveLevel.from_pretrained("narrow")
+    assert layers_of(opened.encoder)[0].down.in_features == half
+    assert (states(opened) - whole).abs().mean() < (without - whole).abs().mean() / 5
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_the_teachers_summaries_are_what_its_heads_read(model, fast):
+    teacher = load(model, fast=fast)
+    ids, _ = teacher.tokens.encode([row.text for row in tiny.rows(2)])
+    logits = teacher.model.classify(torch.from_numpy(teacher.summaries(ids))).detach().numpy()
+    assert np.abs(logits - load(model).logits(ids)).mean() < (0.1 if fast else 1e-5)
+
+
+def test_hints_alone_train_the_encoder(encoders):
+    network, tokenizer = open_encoder(str(encoders["bert"]), pooling="mean")
+    rows = [Row("", text, "") for text in ("Chef nervös", "Freundin froh")]
+    given = hints(rows, np.array([[100, 7, 30], [300, 7, 10]], np.float32))
+    wanted = torch.tensor(np.stack(list(given.values())))
+    assert wanted.square().mean() == pytest.approx(1) and not wanted.sum(0).any()
+    batch = tokenizer([row.text for row in rows], padding=True, return_tensors="pt")
+    inputs = batch["input_ids"], batch["attention_mask"], torch.tensor([-1, -1])
+    objective = Imitation(network, 3).train()
+    optimizer = torch.optim.Adam(network.encoder.parameters(), 0.01)
+    losses = []
+    for _ in range(30):
+        losses.append(objective(*inputs, wanted)["loss"])
+        optimizer.zero_grad()
+        losses[-1].backward()
+        optimizer.step()
+    assert losses[-1] < losses[0] / 4 and objective(*inputs)["loss"] == 0
 
 
 def test_a_trimmed_vocabulary_reads_known_texts_as_before(encoders):

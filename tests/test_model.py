@@ -100,7 +100,7 @@ def test_unlabelled_rows_add_no_loss_and_no_nan():
 def test_the_packed_pass_gives_the_stock_logits_and_gradients(family, pooling, untrained):
     network, batch = opened(untrained(family, pooling=pooling))
     stock = network(**batch).logits
-    ours = packed.packed_logits(network, batch["input_ids"], batch["attention_mask"])
+    ours = network.classify(packed.summaries(network, batch["input_ids"], batch["attention_mask"]))
     assert torch.allclose(ours, stock, atol=1e-5)
     table = network.get_input_embeddings().weight
     gradients = [torch.autograd.grad(logits.square().mean(), table)[0] for logits in (ours, stock)]

@@ -14,7 +14,7 @@ from omt.engines.about import MODEL_FORMAT
 from omt.model import configuration_omt
 from omt.model.blocks import encoder_blocks
 from omt.model.modeling_omt import fitting_loss
-from omt.model.packed import packed_logits
+from omt.model.packed import summaries
 
 LABELS = torch.tensor([3, 0, 20, 7])
 
@@ -173,6 +173,6 @@ def test_packed_attention_stays_in_full_precision_under_autocast(untrained, monk
     expected = network(**batch).logits
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
     with torch.autocast("cpu", torch.bfloat16):
-        found = packed_logits(network, batch["input_ids"], batch["attention_mask"])
+        found = network.classify(summaries(network, batch["input_ids"], batch["attention_mask"]))
     assert seen == {torch.float32}
     assert torch.allclose(found.float(), expected, atol=0.1)

@@ -63,18 +63,20 @@ class Int8Engine(TorchEngine):
         self.logit_error = float(np.sqrt(errors.var(1).mean()))
 
     @torch.inference_mode()
-    def _summaries(self, rows: Ids) -> np.ndarray:
+    def _run_graph(self, rows: Ids) -> np.ndarray:
         states = embed(self.model.encoder, torch.tensor(rows))
         return self._session.run(None, {"states": states.numpy()})[0].mean(1)
 
-    @torch.inference_mode()
-    def rough_logits(self, ids: Ids) -> np.ndarray:
+    def summaries(self, ids: Ids) -> np.ndarray:
         # Only answers of one length share a batch. With no padding and a scale for each token,
         # an answer's arithmetic is the same whatever else is in the file.
         batches = list(sorted_batches(ids, _TOKEN_BUDGET, same_length=True))
-        outputs = side_by_side(self._summaries, [[ids[n] for n in batch] for batch in batches])
-        summaries = np.vstack(outputs)[np.argsort(np.concatenate(batches))]
-        return self.model.classify(torch.from_numpy(summaries)).numpy()
+        outputs = side_by_side(self._run_graph, [[ids[n] for n in batch] for batch in batches])
+        return np.vstack(outputs)[np.argsort(np.concatenate(batches))]
+
+    @torch.inference_mode()
+    def rough_logits(self, ids: Ids) -> np.ndarray:
+        return self.model.classify(torch.from_numpy(self.summaries(ids))).numpy()
 
     def scores(self, texts: Sequence[str]) -> Scores:
         ids, truncated = self.tokens.encode(texts)

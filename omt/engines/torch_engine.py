@@ -86,6 +86,11 @@ class TorchEngine(Engine):
             return np.empty((0, len(self.codes)), np.float32)
         return self._finish(*self._start(ids))
 
+    def summaries(self, ids: Ids) -> np.ndarray:
+        """What the heads of an OmtForMotiveLevel read of each row."""
+        order, outputs = self._start(ids)
+        return self._fetched(order, torch.cat(outputs).float())
+
     def batches(self, ids: Ids) -> Iterator[tuple[list[int], Tensor, Tensor]]:
         """Length-sorted batches: their rows' indices, padded ids and attention mask."""
         for batch in sorted_batches(ids, self._budget):
@@ -125,7 +130,10 @@ class TorchEngine(Engine):
         logits = torch.cat(outputs).float()
         if isinstance(self.model, OmtForMotiveLevel):
             logits = self.model.classify(logits)
-        result = logits.cpu().numpy()[np.argsort(order)]
+        return self._fetched(order, logits)
+
+    def _fetched(self, order: list[int], rows: Tensor) -> np.ndarray:
+        result = rows.cpu().numpy()[np.argsort(order)]
         if self.variant == "float16" and not np.isfinite(result).all():
             raise OmtError("This model overflows in float16. Use --dtype bfloat16 or float32.")
         return result

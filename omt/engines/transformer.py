@@ -11,3 +11,4 @@ class TransformerCoder(Coder):
         self.folder, self.model = engine.folder, engine.model
         self.tokenizer, self.limit = engine.tokenizer, engine.limit
         self.logits, self.batches = engine.logits, engine.batches
+        self.tokens, self.summaries = engine.tokens, engine.summaries

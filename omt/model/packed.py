@@ -196,10 +196,9 @@ def packed_summaries(
     return sums / _send(lengths, device)[:, None]
 
 
-def packed_logits(model: OmtForMotiveLevel, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
-    """The same as `model(input_ids, attention_mask).logits`, for right-padded ids."""
-    if input_ids.device.type != "cpu" or not can_pack(model.encoder):
-        return model(input_ids=input_ids, attention_mask=attention_mask).logits
-    return model.classify(
-        packed_summaries(model, layers_of(model.encoder), input_ids, attention_mask)
-    )
+def summaries(model: OmtForMotiveLevel, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    """What the heads read of right-padded ids, from the packed pass wherever that suits."""
+    if input_ids.device.type == "cpu" and can_pack(model.encoder):
+        return packed_summaries(model, layers_of(model.encoder), input_ids, attention_mask)
+    states = model.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+    return model.summarise(states, attention_mask)

@@ -12,6 +12,7 @@ from omt.scheme import fits
 from omt.training.starting import targets
 
 _ENOUGH_ANSWERS, _MOST_INVENTED_FOR_ONE = 14_000, 3
+_ANSWERS_READ, _FEWEST_EPOCHS, _MOST_EPOCHS = 85_000, 2, 6
 _LABEL_WEIGHT = 0.5  # where an answer has a label; the rest is the teacher's
 _CLAUSES = re.compile(r"(?<=[,.;!?])\s+|\n")
 
@@ -43,6 +44,10 @@ def lessons(corpus: Corpus, unlabelled: Sequence[str], seed: int) -> list[Row]:
     return [*rows, *(Row("", text, "") for text in [*extra, *sorted(invented - known - {*extra})])]
 
 
+def epochs_for(answers: int) -> int:
+    return min(max(round(_ANSWERS_READ / max(answers, 1)), _FEWEST_EPOCHS), _MOST_EPOCHS)
+
+
 def _has_usable_label(row: Row, codes: Sequence[str]) -> bool:
     return bool(learnable([row])) and any(fits(code, row.label) for code in codes)
 
@@ -58,6 +63,13 @@ def taught(rows: Sequence[Row], probabilities: np.ndarray, codes: Sequence[str])
         by_code = tuple(zip(codes, shares.tolist(), strict=True))
         result.append(row._replace(label=codes[shares.argmax()], shares=by_code))
     return result
+
+
+def hints(rows: Sequence[Row], summaries: np.ndarray) -> dict[str, np.ndarray]:
+    """The teacher's summary of each text, centred and scaled to a mean square of 1."""
+    centred = summaries - summaries.mean(0)
+    centred /= max(centred.std(), 1e-6)
+    return {row.text: hint for row, hint in zip(rows, centred, strict=True)}
 
 
 def labelled(rows: Sequence[Row], codes: Sequence[str]) -> list[Row]:

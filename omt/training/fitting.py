@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -33,7 +33,7 @@ from omt.model.checkpoints import is_omt_model
 from omt.model.modeling_omt import OmtForMotiveLevel
 from omt.model.tokenization import encode, pad
 from omt.training.calibration import calibrate
-from omt.training.objective import Objective, freeze, only_used_embeddings, rate_groups
+from omt.training.objective import Imitation, Objective, freeze, only_used_embeddings, rate_groups
 from omt.training.recipes import Recipe, Schedule
 from omt.training.resuming import TimedCheckpoints, drop_incomplete, last_checkpoint
 from omt.training.starting import starting_point, targets
@@ -96,15 +96,18 @@ class _Progress(ProgressCallback):
 
 def _examples(
     rows: Sequence[Row], labels: np.ndarray, tokenizer: PreTrainedTokenizerBase
-) -> list[dict[str, list]]:
+) -> list[dict[str, Any]]:
     ids, _ = encode(tokenizer, [row.text for row in rows], tokenizer.model_max_length)
     return [{"input_ids": i, "labels": row} for i, row in zip(ids, labels.tolist(), strict=True)]
 
 
-def _collate(examples: list[dict[str, list]], pad_id: int) -> dict[str, torch.Tensor]:
+def _collate(examples: list[dict[str, Any]], pad_id: int) -> dict[str, torch.Tensor]:
     ids, mask = pad([example["input_ids"] for example in examples], pad_id)
     labels = torch.tensor([example["labels"] for example in examples])
-    return {"input_ids": ids, "attention_mask": mask, "labels": labels}
+    batch = {"input_ids": ids, "attention_mask": mask, "labels": labels}
+    if "hints" in examples[0]:
+        batch["hints"] = torch.tensor(np.stack([example["hints"] for example in examples]))
+    return batch
 
 
 def _has_bfloat16(width: int) -> bool:
@@ -163,10 +166,12 @@ def fit(
     work: Path,
     seed: int,
     progress: Progress | None = None,
+    hints: Mapping[str, np.ndarray] | None = None,
 ) -> Fitted:
     """Train, going on from the last checkpoint in `work` if there is one.
 
-    `progress` is called with the steps done and the steps in all.
+    `progress` is called with the steps done and the steps in all. `hints` makes the model a
+    student: it holds the teacher's summary of each training text.
     """
     train, dev = learnable(train), learnable(dev)
     if not train or not dev:
@@ -180,6 +185,10 @@ def fit(
     scorer_for([codes[-1]] * len(dev), [row.label for row in dev])  # fail now, not after an epoch
     train_set = _examples(train, targets(train, codes), tokenizer)
     dev_set = _examples(dev, targets(dev, codes, soft=False), tokenizer)
+    objective = Imitation(model, len(hints[train[0].text])) if hints else Objective(model)
+    if hints:
+        for example, row in zip(train_set, train, strict=True):
+            example["hints"] = hints[row.text]
     # Trainer would hand evaluation batches back sorted by length, so they carry their own label.
     dev_labels = {
         tuple(example["labels"]): row.label for example, row in zip(dev_set, dev, strict=True)
@@ -200,9 +209,9 @@ def fit(
     freeze(model, schedule.frozen_layers)
     with only_used_embeddings(model, [example["input_ids"] for example in train_set + dev_set]):
         rates = schedule.learning_rate, recipe.layer_decay, recipe.head_rate_factor
-        optimizer = {"params": rate_groups(model, *rates), "weight_decay": 0.0, "fused": True}
+        optimizer = {"params": rate_groups(objective, *rates), "weight_decay": 0.0, "fused": True}
         trainer = Trainer(
-            model=Objective(model),
+            model=objective,
             args=arguments,
             train_dataset=train_set,
             eval_dataset=dev_set,

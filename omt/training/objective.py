@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from omt.model.blocks import encoder_blocks
 from omt.model.modeling_omt import OmtForMotiveLevel, fitting_loss
-from omt.model.packed import packed_logits
+from omt.model.packed import summaries
+
+_HINT_WEIGHT = 8  # for hints with a mean square of 1
 
 
 class Objective(nn.Module):
@@ -22,19 +24,46 @@ class Objective(nn.Module):
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor
     ) -> dict[str, Tensor]:
-        logits = packed_logits(self.model, input_ids, attention_mask)
+        logits = self.model.classify(summaries(self.model, input_ids, attention_mask))
         return {"loss": fitting_loss(logits, labels), "logits": logits}
 
 
+class Imitation(nn.Module):
+    """A student's objective: the labels, and what its teacher's heads read of each answer.
+
+    Those hundreds of numbers teach far more than 21 probabilities. A linear layer, which is
+    dropped after training, leads from the student's width to the teacher's.
+    """
+
+    def __init__(self, model: OmtForMotiveLevel, teachers_width: int) -> None:
+        super().__init__()
+        self.model = model
+        self.bridge = nn.Linear(model.config.encoder_config.hidden_size, teachers_width)
+
+    def train(self, mode: bool = True) -> Self:
+        """Without dropout: a student learns too little rather than too much."""
+        return super().train(False)
+
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor, hints: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        own = summaries(self.model, input_ids, attention_mask)
+        logits = self.model.classify(own)
+        loss = fitting_loss(logits, labels)
+        if hints is not None:  # the dev rows have none
+            loss = loss + _HINT_WEIGHT * (self.bridge(own).float() - hints).square().mean()
+        return {"loss": loss, "logits": logits}
+
+
 def rate_groups(
-    model: OmtForMotiveLevel, rate: float, layer_decay: float, head_factor: float
+    objective: Objective | Imitation, rate: float, layer_decay: float, head_factor: float
 ) -> list[dict[str, object]]:
     """The trained weights by learning rate: `rate` at the top layer, and less further down."""
-    layers = encoder_blocks(model.encoder)
+    layers = encoder_blocks(objective.model.encoder)
     depths = {id(p): depth for depth, layer in enumerate(reversed(layers)) for p in layer}
     groups: dict[float, list[nn.Parameter]] = {}
-    for name, parameter in model.named_parameters():
-        if not name.startswith("encoder."):
+    for name, parameter in objective.named_parameters():
+        if not name.startswith("model.encoder."):
             factor = head_factor
         else:
             factor = layer_decay ** depths.get(

@@ -123,9 +123,8 @@ RECIPES = {
 
 # For omt distill. A small encoder's states are small, so its heads need long steps.
 STUDENT = Recipe(
-    epochs=2,
     batch_size=24,
-    learning_rate=2e-4,
+    learning_rate=4e-4,
     frozen_layers=0,
     layer_decay=0.95,
     head_rate_factor=40,

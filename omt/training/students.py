@@ -3,6 +3,7 @@
 import copy
 import json
 import logging
+import random
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,13 +17,15 @@ from omt.engines.transformer import TransformerCoder
 from omt.errors import OmtError
 from omt.model.checkpoints import is_omt_model, open_encoder, open_model
 from omt.model.modeling_omt import OmtForMotiveLevel
-from omt.model.tokenization import fold_case
+from omt.model.tokenization import encode, fold_case, token_limit
+from omt.training.narrowing import narrow
 
 logger = logging.getLogger(__name__)
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _MINILM_WIDTH = 384
-_COST = 9 * _MINILM_WIDTH**2  # layers times width squared: a fifth of a base model's
+_COST = 8 * _MINILM_WIDTH**2  # layers times width squared: a sixth of a base model's
+_SAMPLE = 768  # answers that show which neurons matter
 _MOST_WORDS = 40_000
 _LATIN_END = 0x250  # single characters up to here stay in a vocabulary, so any word can be spelt
 
@@ -129,4 +132,9 @@ def new_student(
         layers = max(1, min(_COST // shape.hidden_size**2, most))
     if layers > shape.num_hidden_layers:
         raise OmtError(f"--layers {layers} is too many: the encoder has {shape.num_hidden_layers}.")
-    return whole._replace(model=lowest_layers(whole.model, layers))
+    model, tokenizer = lowest_layers(whole.model, layers), whole.tokenizer
+    if whole.encoder == MINILM:  # at one cost, more layers of half the neurons learn better
+        sample = random.Random(0).sample(texts, min(_SAMPLE, len(texts)))
+        ids, _ = encode(tokenizer, sample, min(teacher.limit, token_limit(tokenizer, model)))
+        narrow(model, shape.intermediate_size // 2, ids, tokenizer.pad_token_id)
+    return whole._replace(model=model)
