@@ -75,16 +75,25 @@ def around(
     _write_answers(work / "many.csv", texts, size)
     commands = [
         f"code {name}.csv --model tiny --output out{number}.csv"
-        for number, name in enumerate(["few", *["many"] * repeats])  # the first pays for imports
+        for number, name in enumerate(["many", "few", "many"])  # the first pays for imports
     ]
-    runs = {name: _run(checkout, work, commands) for name, checkout in checkouts.items()}
-    rates = {name: size / median(seconds[1:]) for name, (seconds, _, _) in runs.items()}
-    first = next(iter(rates.values()))
+    # In turns, so that a slow minute hits all alike.
+    turns = [[_run(path, work, commands) for path in checkouts.values()] for _ in range(repeats)]
+    results = [
+        (
+            size / median(many for (_, _, many), _, _ in runs),
+            (size - _FEW) / median(many - few for (_, few, many), _, _ in runs),
+            median(peak for _, peak, _ in runs),
+        )
+        for runs in zip(*turns, strict=True)
+    ]
+    slow, slow_net, _ = results[0]
     rows = [
-        (name, f"{rate:,.0f}", f"{rate / first:.1f}", f"{runs[name][1]:.2f}")
-        for name, rate in rates.items()
+        (name, f"{r:,.0f}", f"{r / slow:.1f}", f"{net:,.0f}", f"{net / slow_net:.1f}", f"{gb:.2f}")
+        for name, (r, net, gb) in zip(checkouts, results, strict=True)
     ]
-    return markdown_table(("Version", "Answers/s", "Times the first", "Peak GB"), rows)
+    columns = ("Answers/s", "Times the first", "Without loading", "Times the first", "Peak GB")
+    return markdown_table(("Version", *columns), rows)
 
 
 def start_up(checkouts: dict[str, Path], work: Path, repeats: int) -> str:

@@ -141,7 +141,7 @@ def test_an_interrupted_run_resumes_and_is_never_stale(
     omt, model, starter_model, table, tmp_path, monkeypatch
 ):
     omt("code", table, "--model", model, "--output", "whole.csv")
-    monkeypatch.setattr(coding, "CHUNK", 100)
+    monkeypatch.setattr(coding, "LARGE_CHUNK", 100)
     coded, limit, scores = [], [150], TorchEngine.scores
 
     def counting(self, texts):

@@ -160,7 +160,7 @@ def test_another_study_is_not_mixed_in(omt, study):
 
 def test_coding_reports_progress_and_resumes_after_a_cancel(study, untrained, monkeypatch):
     other = untrained()
-    monkeypatch.setattr(coding, "CHUNK", 10)
+    monkeypatch.setattr(coding, "LARGE_CHUNK", 10)
     before, cancel, seen = study.answers(), Event(), []
 
     def progress(done, total):

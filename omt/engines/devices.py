@@ -13,7 +13,7 @@ _DTYPES = {
     **dict.fromkeys(("bfloat16", "bf16"), torch.bfloat16),
 }
 _CPU_STATE_SIZE = 512 * 768  # numbers in a batch's states; more would leave the cache
-_MOST_CPU_TOKENS, _FEWEST_GPU_TOKENS, _MOST_GPU_TOKENS = 8192, 1024, 65536
+_FEWEST_GPU_TOKENS, _MOST_GPU_TOKENS = 1024, 65536
 _STATES_IN_USE = 24  # at its peak, a layer holds about this many states' worth for each token
 
 
@@ -28,7 +28,7 @@ class Placement(NamedTuple):
     def token_budget(self, width: int) -> int:
         """Tokens in a batch, for an encoder of this width. A GPU fills half its free memory."""
         if self.device.type == "cpu":
-            return min(_CPU_STATE_SIZE // width, _MOST_CPU_TOKENS)
+            return _CPU_STATE_SIZE // width
         if self.device.type == "cuda":
             free = torch.cuda.mem_get_info(self.device)[0]
         else:

@@ -17,6 +17,7 @@ class Engine(ABC):
 
     codes: tuple[str, ...]
     variant = "exact"  # or the cheaper arithmetic that it uses: "int8", "float16", "bfloat16"
+    is_quick = False  # thousands of answers a second, so that it wants many at a time
 
     @abstractmethod
     def scores(self, texts: Sequence[str]) -> Scores:

@@ -22,6 +22,8 @@ from omt.model.modeling_omt import OmtForMotiveLevel
 from omt.model.packed import Layer, can_pack, layers_of, packed_summaries
 from omt.model.tokenization import pad, token_limit
 
+_QUICK_COST = 200_000  # layers times width squared
+
 Ids = Sequence[Sequence[int]]
 
 
@@ -48,8 +50,10 @@ class TorchEngine(Engine):
         self.limit = token_limit(self.tokenizer, self.model)
         self.tokens = Tokens(self.tokenizer, self.limit)
         self._place()
-        self._width = config.get_text_config().hidden_size
+        shape = config.get_text_config()
+        self._width, cost = shape.hidden_size, shape.num_hidden_layers * shape.hidden_size**2
         self._budget = placement.token_budget(self._width)
+        self.is_quick = placement.device.type != "cpu" or cost <= _QUICK_COST
 
     def _place(self) -> None:
         """Our heads stay in full precision: 16-bit logits are coarse enough to tie."""

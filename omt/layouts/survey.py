@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from omt.errors import OmtError
 from omt.io.reading import Source
@@ -17,6 +18,8 @@ from omt.layouts.layout import Layout
 from omt.layouts.plan import Plan
 from omt.layouts.rows import Rows
 from omt.layouts.summary import Tally, mapping_lines
+
+_KEPT_ANSWERS, _KEPT_CELLS = 20_000, 200_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,15 @@ class Survey:
     warnings: list[str]
 
 
+def _kept_if_few(
+    answers: Callable[[], Iterator[Answer]], plan: Plan
+) -> Callable[[], Iterator[Answer]]:
+    """A study of the usual size is put together once. A larger one is read anew for each pass."""
+    most = min(_KEPT_ANSWERS, _KEPT_CELLS * len(plan.texts) // len(plan.table.columns))
+    first = list(islice(answers(), most + 1))
+    return first.__iter__ if len(first) <= most else answers
+
+
 def read_survey(plan: Plan, content: Content, layout: Layout) -> Survey:
     table, roles = plan.table, plan.roles
     footers = footer_rows(table, plan.answer_columns)
@@ -43,6 +55,7 @@ def read_survey(plan: Plan, content: Content, layout: Layout) -> Survey:
     answers = Rows(plan, kept, footers).answers
     if plan.coder is not None:
         answers = with_coders_merged(answers, plan.coder)
+    answers = _kept_if_few(answers, plan)
     tally = Tally(answers(), by_person=not plan.is_long)
     has_texts = any(plan.texts.values())
     joined = f"The rows of each picture's questions were joined into {tally.count:,} answers."

@@ -17,7 +17,8 @@ logger = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]  # is told how many answers are done, and of how many
 
-CHUNK = 1024  # distinct texts between two saves; in a large study, up to four times as many
+# Distinct texts between two saves. The larger is for a quick engine, or a large study.
+CHUNK, LARGE_CHUNK = 1024, 4096
 _FIRST_CHUNK, _PROMPT_SECONDS = 64, 1.5
 _DIGITS = 5  # as in the answer table, so that both give the same scores
 
@@ -60,9 +61,9 @@ def _predict(
     ]
 
 
-def _chunks(pending: list[str], promptly: bool) -> Iterator[list[str]]:
+def _chunks(pending: list[str], is_quick: bool, promptly: bool) -> Iterator[list[str]]:
     """Fixed sizes give the same last digits in every run. Others let a cancel act in seconds."""
-    largest = CHUNK * min(4, 1 + len(pending) // (16 * CHUNK))
+    largest = LARGE_CHUNK if is_quick or len(pending) > 32 * CHUNK else CHUNK
     start, size = 0, min(largest, _FIRST_CHUNK) if promptly else largest
     while start < len(pending):
         began = time.monotonic()
@@ -87,7 +88,7 @@ def code_answers(
         logger.info("Resuming: this model has coded %d of the %d answers before.", done, total)
     report = progress or (lambda done, total: None)
     report(done, total)
-    for chunk in _chunks(pending, promptly=cancel is not None):
+    for chunk in _chunks(pending, coder.engine.is_quick, promptly=cancel is not None):
         if cancel and cancel.is_set():
             return
         answers = store.texts(",".join(chunk))

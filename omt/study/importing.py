@@ -112,13 +112,20 @@ def _rows(survey: Survey, numbering: _Numbering, codes: _Codes | None) -> Iterat
     for answer in survey.answers():
         number = numbering(answer)
         run, flags = codes.take(number, answer) if codes else (None, [])
-        empty = ("empty",) if survey.has_texts and is_empty(answer.text) else ()
-        kept = {name: cell for name, cell in zip(names, answer.values, strict=True) if cell}
+        if survey.has_texts and is_empty(answer.text):
+            flags.insert(0, "empty")
+        flags += answer.flags
+        kept = names and {n: cell for n, cell in zip(names, answer.values, strict=True) if cell}
         yield StoredAnswer(
-            *(number, answer.id, answer.participant, answer.wave, answer.picture, answer.text),
-            " ".join(dict.fromkeys((*empty, *flags, *answer.flags))),
+            number,
+            answer.id,
+            answer.participant,
+            answer.wave,
+            answer.picture,
+            answer.text,
+            " ".join(dict.fromkeys(flags)) if flags else "",
             json.dumps(kept) if kept else "{}",
-            run,
+            run or 0,
         )
 
 

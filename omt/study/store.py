@@ -44,7 +44,7 @@ class StoredAnswer(NamedTuple):
     text: str
     flags: str
     kept: str
-    run: int | None = None
+    run: int = 0  # for none, since sqlite3 is slow to bind None
 
 
 class StoredPrediction(NamedTuple):
@@ -120,7 +120,8 @@ class Store:
         """An answer that is there already gets its text, flags and variables renewed."""
         with self.database.transaction() as sql:
             sql.executemany(
-                "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+                "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0)) "
+                "ON CONFLICT DO UPDATE SET "
                 "text = excluded.text, flags = excluded.flags, run = coalesce(run, excluded.run), "
                 "kept = json_patch(kept, excluded.kept)",
                 answers,
