@@ -14,7 +14,7 @@ from omt.data.corpus import Corpus, Row
 from omt.model.checkpoints import open_encoder
 from omt.model.packed import layers_of
 from omt.training import students
-from omt.training.distillation import hints, lessons, taught
+from omt.training.distillation import epochs_for, hints, lessons, taught
 from omt.training.narrowing import narrow
 from omt.training.objective import Imitation
 
@@ -168,3 +168,7 @@ def test_no_held_out_text_is_taught():
 def test_a_label_pulls_the_teachers_view(label, shares):
     (row,) = taught([Row("1", "text", label)], np.array([[0.1, 0.3, 0.6]]), ("A1", "A2", "M1"))
     assert [share for _, share in row.shares] == pytest.approx(shares)
+
+
+def test_more_answers_get_fewer_epochs():
+    assert [epochs_for(answers) for answers in (0, 500, 14_000, 28_000, 167_000)] == [6, 6, 6, 3, 2]

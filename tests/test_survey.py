@@ -220,3 +220,14 @@ def test_a_dash_for_an_answer_is_empty(omt, model, tmp_path):
     rows = read_csv(tmp_path / "c.csv")
     assert [bool(row["code"]) for row in rows] == [False, False, True, True]
     assert (rows[1]["text"], rows[1]["flag"]) == ("? ...", "empty")
+
+
+@pytest.mark.parametrize("kept", [0, len(EXPECTED) - 1, len(EXPECTED)])
+def test_a_survey_too_large_to_keep_gives_the_same_answers_at_each_pass(
+    kept, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("omt.layouts.survey._KEPT_ANSWERS", kept)
+    name = next(iter(exports.FORMATS))
+    survey = open_survey(exports.FORMATS[name](tmp_path / name))
+    for _ in range(2):
+        assert {(a.participant, a.picture): a.text for a in survey.answers()} == EXPECTED
