@@ -138,6 +138,7 @@ def distill(
     recipe = replace(recipe, epochs=recipe.epochs or epochs_for(len(rows)))
     settings = {
         "data": [digest, hashlib.sha256(json.dumps(rows).encode()).hexdigest()],
+        "format": 2,  # a checkpoint of format 1 has no layer to the teacher's summaries
         "teacher": teacher.hash,
         "student": [encoder, layers, seed, asdict(recipe)],
     }
