@@ -398,3 +398,10 @@ def test_a_read_only_folder_and_an_open_workbook_are_refused_early(tmp_path, mon
     monkeypatch.setattr("os.access", lambda *_: False)  # root may write anywhere
     with pytest.raises(OmtError, match="read-only"):
         check_output_file(tmp_path / "new" / "t.csv")
+
+
+def test_equal_cells_of_different_types_keep_their_spelling(tmp_path):
+    rows = [[1, True, 1.0, "1.0"], [False, 0, -0.0, None], [2.0, 2, 2.5, True]]
+    write_table(tmp_path / "t.csv", Sheet(list("abcd"), rows))
+    lines = (tmp_path / "t.csv").read_text("utf-8").splitlines()
+    assert lines[1:] == ["1,True,1,1.0", "False,0,0,", "2,2,2.5,True"]

@@ -78,10 +78,11 @@ class _Fields(dict[Cell, str]):
             field = f"{cell + 0.0:.10f}".rstrip("0").removesuffix(".")
             field = field.replace(".", self._decimal_mark)
         else:
-            field = "" if cell is None else f"{cell:d}"
+            field = "" if cell is None else str(cell)
         if len(self) == _REMEMBERED_CELLS:
             self.clear()
-        self[cell] = field
+        if cell not in (0, 1):  # as keys, these are the same as False and True
+            self[cell] = field
         return field
 
 
