@@ -85,7 +85,7 @@ def test_a_wide_teacher_gets_minilm_if_it_can_be_had(model, encoders, monkeypatc
     assert student.encoder == students.MINILM and 2 * widths[0] == widths[1]
 
 
-def test_the_neurons_that_narrowing_keeps_stand_in_for_the_others(encoders):
+def test_the_neurons_that_narrowing_keeps_stand_in_for_the_others(encoders, tmp_path):
     def states(network):
         return network.encoder(**batch).last_hidden_state[batch["attention_mask"] == 1]
 
@@ -102,8 +102,8 @@ def test_the_neurons_that_narrowing_keeps_stand_in_for_the_others(encoders):
         layer.down.weight.data[:, :half] = layer.down.weight[:, half:].detach() / 40
     whole = states(network)
     narrow(network, half, tokenizer(texts)["input_ids"], tokenizer.pad_token_id)
-    network.save_pretrained("narrow")
-    opened = OmtForMotiveLevel.from_pretrained("narrow")
+    network.save_pretrained(tmp_path)
+    opened = OmtForMotiveLevel.from_pretrained(tmp_path)
     assert layers_of(opened.encoder)[0].down.in_features == half
     assert (states(opened) - whole).abs().mean() < (without - whole).abs().mean() / 5
 
