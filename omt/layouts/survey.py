@@ -1,6 +1,5 @@
 """A survey export, wide or long, as a stream of answers."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,8 +7,7 @@ from omt.errors import OmtError
 from omt.io.reading import Source
 from omt.io.table import Table
 from omt.io.variables import Variable
-from omt.layouts.answers import Answer
-from omt.layouts.coders import with_coders_merged
+from omt.layouts.coders import Answers, with_coders_merged
 from omt.layouts.content import Content
 from omt.layouts.detection import propose
 from omt.layouts.footers import footer_rows
@@ -24,7 +22,7 @@ _KEPT_ANSWERS, _KEPT_CELLS = 20_000, 200_000
 
 @dataclass(frozen=True)
 class Survey:
-    answers: Callable[[], Iterator[Answer]]  # starts anew at each call
+    answers: Answers  # starts anew at each call
     count: int
     table: Table
     layout: Layout  # with all that was detected
@@ -39,9 +37,7 @@ class Survey:
     warnings: list[str]
 
 
-def _kept_if_few(
-    answers: Callable[[], Iterator[Answer]], plan: Plan
-) -> Callable[[], Iterator[Answer]]:
+def _kept_if_few(answers: Answers, plan: Plan) -> Answers:
     """A study of the usual size is put together once. A larger one is read anew for each pass."""
     most = min(_KEPT_ANSWERS, _KEPT_CELLS * len(plan.texts) // len(plan.table.columns))
     first = list(islice(answers(), most + 1))

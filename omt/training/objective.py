@@ -28,7 +28,7 @@ class Objective(nn.Module):
         return {"loss": fitting_loss(logits, labels), "logits": logits}
 
 
-class Imitation(nn.Module):
+class Imitation(Objective):
     """A student's objective: the labels, and what its teacher's heads read of each answer.
 
     Those hundreds of numbers teach far more than 21 probabilities. A linear layer, which is
@@ -36,8 +36,7 @@ class Imitation(nn.Module):
     """
 
     def __init__(self, model: OmtForMotiveLevel, teachers_width: int) -> None:
-        super().__init__()
-        self.model = model
+        super().__init__(model)
         self.bridge = nn.Linear(model.config.encoder_config.hidden_size, teachers_width)
 
     def train(self, mode: bool = True) -> Self:
@@ -56,7 +55,7 @@ class Imitation(nn.Module):
 
 
 def rate_groups(
-    objective: Objective | Imitation, rate: float, layer_decay: float, head_factor: float
+    objective: Objective, rate: float, layer_decay: float, head_factor: float
 ) -> list[dict[str, object]]:
     """The trained weights by learning rate: `rate` at the top layer, and less further down."""
     layers = encoder_blocks(objective.model.encoder)
