@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
+INSTALL := $(BIN)/python -m pip install -c constraints.txt
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 LOWEST := .venv/lowest
 SITE := import sysconfig; print(sysconfig.get_path('purelib'))
@@ -8,18 +9,28 @@ SITE := import sysconfig; print(sysconfig.get_path('purelib'))
 WIDGET_PACKAGES := @huggingface/transformers@4.3.2 onnxruntime-web@1.31.0-dev.20260914-8d85527a0
 TEST_NEEDS := .venv/installed-dev .venv/transformers-4 .venv/npm browser
 
-.PHONY: app demo test test-lowest lint browser
+.PHONY: app demo starter cards test test-lowest lint browser
 
-demo: runs/demo/provenance.json
-	$(BIN)/omt evaluate --model runs/demo --data starter
+demo: .venv/installed
+	$(BIN)/python examples/demo.py
 	$(BIN)/omt code examples/sosci_export.csv --model runs/demo --output runs/demo-answers.csv
-	@head -n 4 runs/demo-answers.csv | cut -c 1-200
+	$(BIN)/omt report runs/demo-answers.csv --output runs/demo-report.html
 
-# A finished model is kept: delete runs/demo to train it again.
+# Trains a ready model again, for hours on a CPU, and puts it into the package. It resumes.
+# MEASURE takes options of benchmarks/outside.py, such as --pse FILE.
+NAME ?= starter
+starter: runs/$(NAME)/provenance.json
+	$(BIN)/python benchmarks/outside.py --model runs/$(NAME) --record $(MEASURE)
+	$(BIN)/python scripts/pack_starter.py runs/$(NAME) $(NAME)
+	$(MAKE) cards
+
 # The two settings keep glibc from returning memory after each step, only to ask for it again.
-runs/demo/provenance.json: | .venv/installed
+runs/$(NAME)/provenance.json: | .venv/installed
 	MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=33000000 \
-	  $(BIN)/omt train --data starter --output runs/demo
+	  $(BIN)/python train.py --data starter --recipe $(NAME) --output runs/$(NAME) --logging_steps 100
+
+cards: .venv/installed
+	$(BIN)/python scripts/write_cards.py
 
 app: .venv/installed-app
 	$(BIN)/omt app --open
@@ -63,16 +74,26 @@ browser:
 	mv $@.tmp $@
 
 $(BIN)/python:
+	@$(PYTHON) scripts/check_platform.py
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+# On Linux, PyPI's torch brings 3 GB of CUDA, which is of no use without an NVIDIA GPU.
+.venv/torch: constraints.txt | $(BIN)/python
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+	  echo "There is no NVIDIA GPU, so torch's CPU build will do."; \
+	  $(INSTALL) --no-deps --retries 0 --timeout 15 --index-url $(TORCH_INDEX) torch \
+	    || echo "That build is out of reach. The usual one follows, and may take 3 GB."; \
+	fi
+	@touch $@
+
+.venv/installed: pyproject.toml .venv/torch
 	$(INSTALL) -e .
 	@touch $@
 
-.venv/installed-app: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed-app: pyproject.toml .venv/torch
 	$(INSTALL) -e ".[app]"
 	@touch $@ .venv/installed
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed-dev: pyproject.toml .venv/torch
 	$(INSTALL) -e ".[dev]"
 	@touch $@ .venv/installed

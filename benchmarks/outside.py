@@ -1,6 +1,6 @@
 """A model on text unlike its training data: other writers' answers, and real expert-coded text.
 
-    python benchmarks/outside.py --model runs/demo --pse pse_newpic.tsv --paper paper.txt
+    python benchmarks/outside.py --model starter --pse pse_newpic.tsv --paper paper.txt
 
 These data only measure. Nothing may be trained or chosen on them.
 """
@@ -16,9 +16,12 @@ import machine
 from omt import load
 from omt.data.corpora import load_corpus
 from omt.data.corpus import Row
+from omt.data.starter_corpus import records
 from omt.engines.coder import Coder, Prediction
 from omt.metrics.display import markdown_table
 from omt.runs import record_outside_scores
+from people import person_iccs
+from starter import REALISTIC
 
 Pairs = Sequence[tuple[Row, Prediction]]
 
@@ -31,7 +34,9 @@ class Figure(NamedTuple):
 
 
 def _coded(coder: Coder, rows: Sequence[Row]) -> Pairs:
-    return list(zip(rows, coder.predict(row.text for row in rows), strict=True))
+    return list(
+        zip(rows, coder.predict([row.text for row in rows], any_language=True), strict=True)
+    )
 
 
 def _share(data: str, measure: str, values: Sequence[float]) -> Figure:
@@ -49,13 +54,33 @@ def on_answers(data: str, pairs: Pairs) -> list[Figure]:
 
 def on_pse(coder: Coder, path: str) -> list[Figure]:
     """The experts' system has no F, and its "none" is another thing than the OMT's."""
-    pairs = _coded(coder, [row for row in load_corpus(path).rows if row.label != "0"])
+    pairs = _coded(coder, load_corpus(path).rows)
+    with_motive = [(row, p) for row, p in pairs if row.label != "0"]
     data = "Real PSE sentences with one expert-coded motive (another test than the OMT)"
-    right = [max("ALM", key=p.motive_probabilities.__getitem__) == row.label for row, p in pairs]
+    right = [max("ALM", key=p.motive_probabilities.__getitem__) == r.label for r, p in with_motive]
+    people = len({row.group for row, _ in pairs})
     return [
         _share(data, "right among A, L and M", right),
-        _share(data, "flagged unfamiliar", ["unfamiliar" in p.flags for _, p in pairs]),
+        _share(data, "flagged unfamiliar", ["unfamiliar" in p.flags for _, p in with_motive]),
+        *(
+            Figure("The people who wrote the PSE sentences", f"ICC of {what}", value, people)
+            for what, value in person_iccs(pairs).items()
+        ),
     ]
+
+
+def on_starter(coder: Coder, english: bool) -> list[Figure]:
+    test = load_corpus("starter").part("test")
+    pairs, caveat = _coded(coder, test), "(model-written and model-labelled)"
+    realistic = [pair for pair in pairs if pair[0].id.startswith(REALISTIC["test"])]
+    figures = [
+        *on_answers(f"The starter corpus's test split {caveat}", pairs),
+        *on_answers(f"Its answers of realistic length {caveat}", realistic)[:3],
+    ]
+    if english:
+        rows = [Row(r["id"], r["text"], r["code"]) for r in records("test_english")]
+        figures += on_answers(f"Its English versions {caveat}", _coded(coder, rows))[:3]
+    return figures
 
 
 def on_paper(coder: Coder, path: Path) -> list[Figure]:
@@ -83,23 +108,26 @@ def on_unrelated(coder: Coder, paths: Sequence[Path]) -> list[Figure]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--model", type=Path, default=Path("runs/demo"))
+    parser.add_argument("--model", default="starter")
     parser.add_argument("--pse", help="a file of the PSE database")
     parser.add_argument("--paper", type=Path, help="the paper as text, with its tables")
     parser.add_argument("--unrelated", type=Path, nargs="*", default=[], help="other German text")
+    parser.add_argument("--english", action="store_true", help="also the test split in English")
     parser.add_argument("--record", action="store_true", help="put the figures on the model's card")
     arguments = parser.parse_args()
+    if arguments.record and not Path(arguments.model).is_dir():
+        parser.error("--record needs a model's folder")
     coder, figures = load(arguments.model), []
     if arguments.pse:
         figures += on_pse(coder, arguments.pse)
     if arguments.paper:
         figures += on_paper(coder, arguments.paper)
-    held_out = "Held-out briefs of the starter corpus (model-written and model-labelled)"
-    figures += on_answers(held_out, _coded(coder, load_corpus("starter").part("test")))
+    figures += on_starter(coder, arguments.english)
     unrelated = on_unrelated(coder, arguments.unrelated)
     print(machine.describe(), markdown_table(Figure._fields, figures + unrelated), sep="\n\n")
     if arguments.record:
-        record_outside_scores(arguments.model, [figure._asdict() for figure in figures])
+        shown = [figure for figure in figures if figure.measure != "flagged unfamiliar"]
+        record_outside_scores(Path(arguments.model), [figure._asdict() for figure in shown])
 
 
 if __name__ == "__main__":

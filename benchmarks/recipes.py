@@ -22,6 +22,7 @@ from omt.engines.coder import Coder, Prediction
 from omt.io.sheet import Sheet
 from omt.io.variables import Cell
 from omt.io.writing import write_table
+from omt.loading import find_encoder
 from omt.metrics.omt_metric.scores import score_labels
 from omt.model.checkpoints import save_model
 from omt.scheme import MOTIVES, split_code
@@ -30,6 +31,7 @@ from omt.systems.options import Options
 from omt.systems.workbench import Workbench
 from omt.training.fitting import fit
 from omt.training.recipes import Recipe, find_recipe
+from people import person_iccs
 
 FOLDS = 5
 
@@ -75,7 +77,9 @@ def _predictions(
         with tempfile.TemporaryDirectory() as work:
             with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
                 coder = _trained(plan, train, dev, Path(work), seed)
-            yield from zip(held, coder.predict(row.text for row in held), strict=True)
+            yield from zip(
+                held, coder.predict([row.text for row in held], any_language=True), strict=True
+            )
 
 
 def _summary(pairs: Sequence[tuple[Row, Prediction]]) -> str:
@@ -93,7 +97,8 @@ def _summary(pairs: Sequence[tuple[Row, Prediction]]) -> str:
         f"({score_labels(likeliest, labels)['macro_f1']:.3f} for the likeliest code); "
         f"right {scores['accuracy']:.3f}; "
         f"confidence {sum(p.confidence or 0 for _, p in pairs) / len(pairs):.3f}; "
-        f"expected over true count: {', '.join(counts)}"
+        f"expected over true count: {', '.join(counts)}; "
+        f"person-level ICC: {', '.join(f'{k} {v:.2f}' for k, v in person_iccs(pairs).items())}"
     )
 
 
@@ -122,6 +127,7 @@ def main() -> None:
         load_corpus(arguments.data),
         find_recipe(arguments.recipe).changed(arguments.set),
     )
+    recipe = recipe.changed({"encoder": find_encoder(recipe.encoder)})
     plan = find_system(arguments.system) if arguments.system else recipe
     print(machine.describe())
     for count in arguments.labels:

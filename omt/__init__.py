@@ -8,19 +8,33 @@ import wrapt
 from omt.errors import OmtError
 
 if TYPE_CHECKING:
+    from configuration_omt import OmtConfig
+    from modeling_omt import OmtForMotiveLevel
+    from omt.learning import load_dataset, train
     from omt.loading import load
-    from omt.model.configuration_omt import OmtConfig
-    from omt.model.modeling_omt import OmtForMotiveLevel
+    from omt.starter import starter_model
     from omt.workflow import Study
 
-__version__ = "0.1.0"
-__all__ = ["OmtConfig", "OmtError", "OmtForMotiveLevel", "Study", "load"]
+__version__ = "0.2.0"
+__all__ = [
+    "OmtConfig",
+    "OmtError",
+    "OmtForMotiveLevel",
+    "Study",
+    "load",
+    "load_dataset",
+    "starter_model",
+    "train",
+]
 
 _HOMES = {
     "load": "omt.loading",
+    "load_dataset": "omt.learning",
+    "starter_model": "omt.starter",
+    "train": "omt.learning",
     "Study": "omt.workflow",
-    "OmtConfig": "omt.model.configuration_omt",
-    "OmtForMotiveLevel": "omt.model.modeling_omt",
+    "OmtConfig": "configuration_omt",
+    "OmtForMotiveLevel": "modeling_omt",
 }
 
 

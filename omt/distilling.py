@@ -17,11 +17,14 @@ from transformers import set_seed
 from omt.data.corpus import Corpus, Row
 from omt.engines.about import ModelInfo, Provenance, Teacher, read_about
 from omt.engines.coder import clean_text, softmax
+from omt.engines.devices import find_device
+from omt.engines.language import languages_of
 from omt.engines.transformer import TransformerCoder
 from omt.errors import OmtError
+from omt.hub.licences import encoder_terms, inherited_terms
 from omt.io.files import atomic_file, atomic_folder
-from omt.loading import find_model, load, load_transformer
-from omt.model.checkpoints import save_model
+from omt.loading import find_encoder, find_model, load, load_transformer
+from omt.model.checkpoints import is_omt_model, save_model
 from omt.runs import finish, new_provenance, work_folder
 from omt.training.distillation import (
     epochs_for,
@@ -46,18 +49,20 @@ def _public_name(model: str) -> str:
     return Path(model).resolve().name if Path(model).exists() else model
 
 
-def _quickest(folder: Path) -> TransformerCoder:
+def _quickest(folder: Path, device: str) -> TransformerCoder:
     try:
-        return load_transformer(str(folder), "Distilling", fast=True)
+        return load_transformer(str(folder), "Distilling", fast=True, device=device)
     except OmtError as error:
         logger.info("The teacher runs in full precision. %s", error)
-        return load_transformer(str(folder), "Distilling")
+        return load_transformer(str(folder), "Distilling", device=device)
 
 
-def _teachers_view(folder: Path, rows: Sequence[Row], saved: Path) -> tuple[np.ndarray, np.ndarray]:
+def _teachers_view(
+    folder: Path, rows: Sequence[Row], saved: Path, device: str
+) -> tuple[np.ndarray, np.ndarray]:
     """The teacher's probabilities, and what its heads read. Kept in `saved` for a resumed run."""
     if not saved.exists():
-        teacher, texts = _quickest(folder), [clean_text(row.text) for row in rows]
+        teacher, texts = _quickest(folder, device), [clean_text(row.text) for row in rows]
         starts = tqdm(range(0, len(texts), _CHUNK), "The teacher codes", disable=None)
         chunks = (teacher.tokens.encode(texts[at : at + _CHUNK])[0] for at in starts)
         summaries = np.vstack([teacher.summaries(ids) for ids in chunks])
@@ -69,20 +74,24 @@ def _teachers_view(folder: Path, rows: Sequence[Row], saved: Path) -> tuple[np.n
         return view["probabilities"], view["summaries"]
 
 
-def _chosen(folder: Path, rows: Sequence[Row]) -> np.ndarray:
-    coder = load(folder)
+def _chosen(folder: Path, rows: Sequence[Row], device: str) -> np.ndarray:
+    coder = load(folder, device=device)
     logits = coder.scores([clean_text(row.text) for row in rows]).logits
     return np.array(coder.codes)[(softmax(logits) * coder.choice.weights(coder.codes)).argmax(1)]
 
 
-def _compared(model: str, teacher: ModelInfo, student: Path, corpus: Corpus) -> Teacher:
+def _compared(
+    model: str, teacher: ModelInfo, student: Path, corpus: Corpus, device: str
+) -> Teacher:
     assert teacher.folder
     split = "test" if corpus.part("test") else "dev"
     rows = corpus.part(split)[:_MOST_COMPARED]
     return Teacher(
         name=_public_name(model),
         weights_digest=teacher.weights,
-        agreement=float(np.mean(_chosen(teacher.folder, rows) == _chosen(student, rows))),
+        agreement=float(
+            np.mean(_chosen(teacher.folder, rows, device) == _chosen(student, rows, device))
+        ),
         n=len(rows),
         data=f"the {split} split of {corpus.description}",
     )
@@ -92,7 +101,7 @@ def _write_start(
     model: Path, encoder: str | None, layers: int | None, rows: Sequence[Row], start: Path
 ) -> tuple[tuple[str, ...], str | None]:
     """Save the untrained student. Returns the teacher's codes, and `Student.encoder`."""
-    teacher = load_transformer(str(model), "Distilling")
+    teacher = load_transformer(str(model), "Distilling", device="cpu")
     student = new_student(teacher, encoder, layers, [row.text for row in rows])
     with atomic_folder(start) as folder:
         save_model(student.model, student.tokenizer, folder)
@@ -110,9 +119,17 @@ def _provenance(
     if source is None:
         provenance["encoder"] = teacher.provenance.get("encoder", "its teacher's encoder")
         provenance["base_model"] = teacher.provenance.get("base_model")
+        provenance["encoder_terms"] = inherited_terms(teacher)
+    elif is_omt_model(source):
+        start = read_about(find_model(source), hashing=False)
+        provenance["encoder"] = start.provenance.get("encoder", _public_name(source))
+        provenance["base_model"] = start.provenance.get("base_model")
+        provenance["encoder_terms"] = inherited_terms(start)
+        provenance["earlier_data"] = [*start.stages, *earlier]
     else:
         provenance["encoder"] = _public_name(source)
         provenance["base_model"] = None if Path(source).exists() else source
+        provenance["encoder_terms"] = encoder_terms(source)
     return provenance
 
 
@@ -127,18 +144,19 @@ def distill(
     layers: int | None = None,
     recipe: Recipe = STUDENT,
     overwrite: bool = False,
+    device: str = "auto",
 ) -> ModelInfo:
     """Train a student of `model`, and return what its folder says."""
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         raise OmtError("omt distill trains in one process. Run it without torchrun or accelerate.")
-    folder = find_model(model)
+    find_device(device)
+    folder, encoder = find_model(model), encoder and find_encoder(encoder)
     teacher, digest = read_about(folder), corpus.digest
     corpus = corpus.with_splits(seed)
     rows = lessons(corpus, unlabelled, seed)
     recipe = replace(recipe, epochs=recipe.epochs or epochs_for(len(rows)))
     settings = {
         "data": [digest, hashlib.sha256(json.dumps(rows).encode()).hexdigest()],
-        "format": 2,  # a checkpoint of format 1 has no layer to the teacher's summaries
         "teacher": teacher.hash,
         "student": [encoder, layers, seed, asdict(recipe)],
     }
@@ -152,21 +170,24 @@ def distill(
             shutil.rmtree(work)
         raise
     logger.info("The student learns from %d answers, invented ones included.", len(rows))
-    probabilities, summaries = _teachers_view(folder, rows, work / "train.npz")
+    probabilities, summaries = _teachers_view(folder, rows, work / "train.npz", device)
     train = taught(rows, probabilities, codes)
     dev = labelled(dev, codes) or with_drawn_labels(
-        dev, _teachers_view(folder, dev, work / "dev.npz")[0], codes, seed
+        dev, _teachers_view(folder, dev, work / "dev.npz", device)[0], codes, seed
     )
     recipe = replace(recipe, encoder=str(start), balance=teacher.choice.balance)
-    fitted = fit(train, dev, recipe, work, seed, hints=hints(rows, summaries))
+    fitted = fit(train, dev, recipe, work, seed, hints=hints(rows, summaries), device=device)
     provenance = _provenance(corpus, digest, seed, teacher, source, len(unlabelled))
     provenance["recipe"] = asdict(replace(recipe, encoder=provenance["encoder"]))
     provenance["training"] = fitted.log | {"answers": len(rows)}
+    # A language counts only if the teacher knew it and the student had enough answers in it.
+    learnt = languages_of([row.text for row in rows])
+    fitted.model.config.languages = sorted(learnt.intersection(teacher.languages))
     fitted.model.config.notice = provenance["notice"]
     fitted.model.config.encoder_config.name_or_path = provenance["encoder"]
     with atomic_folder(output) as scratch:
         save_model(fitted.model, fitted.tokenizer, scratch)
-        provenance["teacher"] = _compared(model, teacher, scratch, corpus)
-        finish(scratch, output, corpus, provenance, "custom", folder)
+        provenance["teacher"] = _compared(model, teacher, scratch, corpus, device)
+        finish(scratch, output, corpus, provenance, "custom", folder, device)
     shutil.rmtree(work)
     return read_about(output, hashing=False)

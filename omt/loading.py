@@ -3,28 +3,82 @@
 import logging
 import os
 import re
-from pathlib import Path
+import shutil
+from functools import cache
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from omt.engines.about import CHANGED, ModelInfo, read_about
+from omt import starter
+from omt.engines.about import CHANGED, PROVENANCE, ModelInfo, read_about
 from omt.engines.coder import Coder
 from omt.errors import OmtError, first_line
+from omt.io.files import atomic_folder, digest_files, read_json
+from omt.io.weights import weight_files
 
 if TYPE_CHECKING:
     import torch
 
     from omt.engines.transformer import TransformerCoder
 
+_ADAPTER = "adapter_config.json"
+
+
+def _is_model(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in ("config.json", "system.json", _ADAPTER))
+
 
 def find_model(name: str | os.PathLike[str]) -> Path:
-    """The model's folder. A Hub model is downloaded."""
+    """An ordinary model's folder. A Hub model is downloaded, and an adapter merged."""
+    if str(name) in starter.NAMES and not _is_model(Path(name)):
+        return starter.starter_model(str(name))
+    folder = _folder(name)
+    if (folder / _ADAPTER).exists() and not weight_files(folder):
+        files = sorted(folder.glob("adapter_*"))
+        return Path(_merged(folder.resolve(), digest_files(files)).name) / folder.resolve().name
+    return folder
+
+
+def find_encoder(name: str) -> str:
+    """What transformers can open: `name` itself, unless it is a starter model or an adapter."""
+    is_ours = name in starter.NAMES or (Path(name) / _ADAPTER).exists()
+    return str(find_model(name)) if is_ours else name
+
+
+@cache
+def _merged(adapter: Path, digest: str) -> TemporaryDirectory[str]:
+    """A lab's weights belong in no cache, so the folder lasts only as long as this process."""
+    base = read_json(adapter / _ADAPTER).get("base_model_name_or_path")
+    if not base:
+        raise OmtError(f"{adapter / _ADAPTER} names no model. Set its base_model_name_or_path.")
+    if not Path(base).exists() and starter.CACHE in PureWindowsPath(base).parts:
+        base = PureWindowsPath(base).name  # a starter model in another computer's cache
+    if not (adapter / "reading.json").exists():  # else it is over a plain encoder
+        try:
+            base = find_model(base)
+        except OmtError as error:
+            raise OmtError(
+                f"{adapter} is an adapter, and needs the model that it adapts. {error} "
+                f"If that has moved, correct base_model_name_or_path in {_ADAPTER}."
+            ) from error
+    from omt.model.adapters import merge_adapter
+
+    scratch = TemporaryDirectory(prefix="omt-")
+    with atomic_folder(Path(scratch.name) / adapter.name) as folder:
+        merge_adapter(adapter, str(base), folder)
+        if (record := Path(base) / PROVENANCE).exists():  # its digest shows the change
+            shutil.copy(record, folder)
+    return scratch
+
+
+def _folder(name: str | os.PathLike[str]) -> Path:
     path = Path(name)
-    if any((path / marker).is_file() for marker in ("config.json", "system.json")):
+    if _is_model(path):
         return path
     if path.name and path.with_name(path.name + ".partial").is_dir():
         raise OmtError(f"The training of {path} has not finished. Run the same omt train again.")
     problem = f"{path} has no config.json" if path.is_dir() else f"{path} is not a model folder"
-    fix = "Give the folder that omt train wrote."
+    fix = "Give starter, or the folder that omt train wrote."
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(name)):
         raise OmtError(f"{problem}. {fix}")
     if path.parent.is_dir():
@@ -60,7 +114,7 @@ def load(
     device: "str | torch.device | None" = None,
     dtype: "str | torch.dtype | None" = None,
 ) -> Coder:
-    """Open a model folder or a Hub id. Call `.predict(texts)` on the result.
+    """Open "starter", a model's or LoRA adapter's folder, or a Hub id. Then call `.predict`.
 
     Args:
         fast: Use the device's quickest precision, unless `dtype` names one. That is float16 on a
@@ -95,15 +149,17 @@ def load(
     return Coder(OnnxEngine(folder), about)
 
 
-def load_transformer(model: str, purpose: str, fast: bool = False) -> "TransformerCoder":
+def load_transformer(
+    model: str, purpose: str, fast: bool = False, device: str | None = None
+) -> "TransformerCoder":
     """Like `load`, for work that needs the two heads themselves."""
     folder = find_model(model)
+    from modeling_omt import OmtForMotiveLevel
     from omt.engines.transformer import TransformerCoder
     from omt.model.checkpoints import best_device
-    from omt.model.modeling_omt import OmtForMotiveLevel
 
     is_torch = not any((folder / name).exists() for name in ("system.json", "model.onnx"))
-    coder = load(folder, fast=fast, device=best_device()) if is_torch else None
+    coder = load(folder, fast=fast, device=device or best_device()) if is_torch else None
     if isinstance(coder, TransformerCoder) and isinstance(coder.model, OmtForMotiveLevel):
         return coder
     raise OmtError(

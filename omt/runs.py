@@ -1,4 +1,4 @@
-"""`omt train`: from a corpus to a finished model folder with metrics, provenance and card."""
+"""From a corpus to a finished model folder with metrics, provenance and card."""
 
 import logging
 import os
@@ -7,29 +7,43 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from enum import Enum
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from omt import __version__
 from omt.data.corpus import SPLITS, Corpus
-from omt.engines.about import METRICS, NOTICES, PROVENANCE, ModelInfo, Provenance, read_about
+from omt.engines.about import (
+    METRICS,
+    PROVENANCE,
+    ModelInfo,
+    Provenance,
+    Stage,
+    notices_for,
+    read_about,
+)
 from omt.engines.coder import Coder
 from omt.engines.evaluation import evaluate_predictions
 from omt.engines.familiarity import Familiarity
+from omt.engines.language import languages_of
 from omt.engines.training_texts import TrainingTexts
 from omt.errors import OmtError
-from omt.hub.cards import model_card
-from omt.io.files import atomic_folder, check_output_folder, read_json, write_json, write_text
+from omt.hub.cards import behaviour, write_card
+from omt.hub.licences import encoder_terms, inherited_terms
+from omt.io.files import atomic_folder, check_output_folder, read_json, write_json
 from omt.io.weights import weights_digest
-from omt.loading import find_model, load, load_transformer
+from omt.loading import find_encoder, find_model, load, load_transformer
+from omt.model.adapters import READING
 from omt.model.checkpoints import is_omt_model, save_model
+from omt.model.portability import editing
 from omt.systems.catalogue import System
 from omt.systems.options import Options
 from omt.systems.storage import save_system
 from omt.systems.workbench import Workbench
-from omt.training.fitting import Progress, fit
+from omt.training.fitting import Fitted, fit, usable_rows
 from omt.training.recipes import Recipe
+from omt.training.trainer import Progress
 
 logger = logging.getLogger(__name__)
 
@@ -58,15 +72,22 @@ def work_folder(output: Path, settings: dict[str, Any], overwrite: bool) -> Path
 
 
 def new_provenance(corpus: Corpus, digest: str, seed: int, parent: ModelInfo) -> Provenance:
-    notices = [parent.notice, NOTICES.get(corpus.kind, "")]
+    own = notices_for([corpus.description])
+    notices = [parent.notice, *(text for text in own if text not in parent.notice)]
+    data: Stage = {
+        "kind": corpus.kind,
+        "description": corpus.description,
+        "sha256": digest,
+        "rows": {split: len(corpus.part(split)) for split in SPLITS},
+    }
+    if corpus.sources:
+        data["sources"] = [
+            {"kind": each.kind, "description": each.description, "rows": {"all": len(each.rows)}}
+            for each in corpus.sources
+        ]
     return {
-        "notice": notices[0] if notices[1] in notices[0] else " ".join(notices).strip(),
-        "data": {
-            "kind": corpus.kind,
-            "description": corpus.description,
-            "sha256": digest,
-            "rows": {split: len(corpus.part(split)) for split in SPLITS},
-        },
+        "notice": " ".join(notices).strip(),
+        "data": data,
         "earlier_data": parent.stages,
         "seed": seed,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -80,7 +101,7 @@ def new_provenance(corpus: Corpus, digest: str, seed: int, parent: ModelInfo) ->
 
 def _write_card(coder: Coder, about: ModelInfo, folder: Path, output: Path, form: str) -> None:
     source = output.name if output.is_absolute() else output.as_posix()
-    write_text(folder / "README.md", model_card(coder, about, folder, source, form))
+    write_card(behaviour(coder), about, folder, source, form)
 
 
 def finish(
@@ -90,22 +111,24 @@ def finish(
     provenance: Provenance,
     form: str,
     parent: Path | None = None,
+    device: str = "auto",
 ) -> dict[str, Any]:
     """Score what was saved, as a user would load it, and describe it."""
     seen, unseen = ([row.text for row in corpus.part(split)] for split in ("train", "dev"))
     if familiarity := Familiarity.fit(seen, unseen):
         familiarity.write(folder)
     TrainingTexts.read(parent).extended([*seen, *unseen]).write(folder)
-    coder = load(folder)
-    coder.about = ModelInfo()
+    coder = load(folder, device=device)
+    bare, coder.about = coder.about, ModelInfo()  # no notice until the end
     metrics = {}
     for split in ("dev", "test"):
         if rows := [row for row in corpus.part(split) if row.label]:
-            metrics[split] = evaluate_predictions(coder.predict(row.text for row in rows), rows)
+            predictions = coder.predict([row.text for row in rows], any_language=True)
+            metrics[split] = evaluate_predictions(predictions, rows)
     write_json(folder / METRICS, metrics)
     provenance = provenance | {"weights_digest": weights_digest(folder)}
     write_json(folder / PROVENANCE, provenance)
-    about = ModelInfo(notice=provenance["notice"], provenance=provenance, metrics=metrics)
+    about = replace(bare, notice=provenance["notice"], provenance=provenance, metrics=metrics)
     _write_card(coder, about, folder, output, form)
     return metrics
 
@@ -120,6 +143,95 @@ def record_outside_scores(folder: Path, scores: Sequence[Mapping[str, object]]) 
     _write_card(coder, about, folder, folder, "custom")
 
 
+def _recordable(arguments: Mapping[str, Any]) -> dict[str, object]:
+    """Numbers, switches and choices. A free text may be a token, a path or a name."""
+    plain = {**arguments, **{k: v.value for k, v in arguments.items() if isinstance(v, Enum)}}
+    choices = ("optim", "lr_scheduler_type", "train_sampling_strategy")
+    return {
+        name: value
+        for name, value in sorted(plain.items())
+        if (isinstance(value, int | float) or name in choices) and "hub" not in name
+    }
+
+
+class Run:
+    """One training: its rows, its filled-in recipe, and the folder for its checkpoints."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        output: Path,
+        recipe: Recipe,
+        seed: int,
+        overwrite: bool = False,
+        arguments: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.output, self.seed, self.arguments = output, seed, _recordable(arguments or {})
+        self.digest, self.corpus = corpus.digest, corpus.with_splits(seed)
+        self.train, self.dev = usable_rows(self.corpus.part("train"), self.corpus.part("dev"))
+        encoder = find_encoder(recipe.encoder)
+        going_on = is_omt_model(encoder)
+        self.parent = read_about(find_model(encoder)) if going_on else ModelInfo()
+        self.recipe = replace(recipe, encoder=encoder).filled(len(self.train), going_on)
+        settings = {
+            "data": self.digest,
+            "seed": seed,
+            "recipe": asdict(recipe),
+            "arguments": self.arguments,
+            "parent": self.parent.hash,
+            "processes": os.environ.get("WORLD_SIZE"),
+        }
+        self.work = work_folder(output, settings, overwrite)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, OmtError) and not any(self.work.glob("checkpoint-*")):
+            shutil.rmtree(self.work, ignore_errors=True)
+
+    def _add_adapter(self, fitted: Fitted, folder: Path) -> None:
+        adapter = Path(shutil.copytree(str(fitted.adapter), folder / "adapter"))
+        with editing(adapter / "adapter_config.json") as settings:
+            settings["base_model_name_or_path"] = self.recipe.encoder
+        if not self.parent.folder:
+            shutil.copy(folder / "config.json", adapter)
+            limit = fitted.tokenizer.model_max_length
+            write_json(adapter / READING, {"fold_case": self.recipe.fold_case, "max_length": limit})
+
+    def save(self, fitted: Fitted) -> dict[str, Any] | None:
+        """Returns the metrics by split, or None in all processes but the first."""
+        if not fitted.is_main_process:
+            return None
+        parent, source = self.parent, Path(self.recipe.encoder)
+        is_local = source.exists()  # a local path says nothing to others, or too much
+        encoder = source.resolve().name if is_local else self.recipe.encoder
+        provenance = new_provenance(self.corpus, self.digest, self.seed, parent)
+        provenance |= {
+            "system": "omt",
+            "encoder": parent.provenance.get("encoder", encoder),
+            "base_model": parent.provenance.get("base_model", None if is_local else encoder),
+            "encoder_terms": inherited_terms(parent)
+            if parent.folder
+            else encoder_terms(self.recipe.encoder),
+            "started_from": parent.hash or None,
+            "recipe": asdict(replace(self.recipe, encoder=encoder)),
+            "training": {**fitted.log, "arguments": self.arguments},
+        }
+        fitted.model.config.notice = provenance["notice"]
+        fitted.model.config.encoder_config.name_or_path = provenance["encoder"]
+        device = str(fitted.model.device)
+        with atomic_folder(self.output) as folder:
+            save_model(fitted.model, fitted.tokenizer, folder)
+            if fitted.adapter:
+                self._add_adapter(fitted, folder)
+            metrics = finish(
+                folder, self.output, self.corpus, provenance, "custom", parent.folder, device
+            )
+        shutil.rmtree(self.work)
+        return metrics
+
+
 def train_model(
     corpus: Corpus,
     output: Path,
@@ -127,38 +239,13 @@ def train_model(
     seed: int,
     overwrite: bool = False,
     progress: Progress | None = None,
+    device: str = "auto",
+    arguments: Mapping[str, Any] | None = None,
 ) -> dict[str, Any] | None:
     """Returns the metrics by split, or None in all processes but the first."""
-    digest, corpus = corpus.digest, corpus.with_splits(seed)
-    parent = read_about(find_model(recipe.encoder)) if is_omt_model(recipe.encoder) else ModelInfo()
-    settings = {"data": digest, "seed": seed, "recipe": asdict(recipe), "parent": parent.hash}
-    work = work_folder(output, settings | {"processes": os.environ.get("WORLD_SIZE")}, overwrite)
-    try:
-        fitted = fit(corpus.part("train"), corpus.part("dev"), recipe, work, seed, progress)
-    except OmtError:
-        if not any(work.glob("checkpoint-*")):
-            shutil.rmtree(work, ignore_errors=True)
-        raise
-    if not fitted.is_main_process:
-        return None
-    is_local = Path(recipe.encoder).exists()  # a local path says nothing to others, or too much
-    encoder = Path(recipe.encoder).resolve().name if is_local else recipe.encoder
-    provenance = new_provenance(corpus, digest, seed, parent)
-    provenance |= {
-        "system": "omt",
-        "encoder": parent.provenance.get("encoder", encoder),
-        "base_model": parent.provenance.get("base_model", None if is_local else encoder),
-        "started_from": parent.hash or None,
-        "recipe": asdict(replace(recipe, encoder=encoder)) | fitted.schedule._asdict(),
-        "training": dict(fitted.log),
-    }
-    fitted.model.config.notice = provenance["notice"]
-    fitted.model.config.encoder_config.name_or_path = provenance["encoder"]
-    with atomic_folder(output) as folder:
-        save_model(fitted.model, fitted.tokenizer, folder)
-        metrics = finish(folder, output, corpus, provenance, "custom", parent.folder)
-    shutil.rmtree(work)
-    return metrics
+    with Run(corpus, output, recipe, seed, overwrite, arguments) as run:
+        rows = run.train, run.dev
+        return run.save(fit(*rows, run.recipe, run.work, seed, progress, None, device, arguments))
 
 
 def train_system(
@@ -174,6 +261,7 @@ def train_system(
         "system": system.name,
         "encoder": options.describe(system),
         "settings": dict(options.settings),
+        "languages": sorted(languages_of([row.text for row in corpus.part("train")])),
     }
     with atomic_folder(output) as folder:
         save_system(engine, folder)

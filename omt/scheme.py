@@ -22,7 +22,7 @@ MOTIVE_NAMES = {
 _CELL_NAMES = {
     "A": "intimacy|sociability|coping with rejection|seeking security|loneliness",
     "L": "flow|standard of excellence|coping with failure|pressure to achieve|fear of failure",
-    "M": "prosocial guidance|status|self-assertion|dominance, inhibited power|powerlessness",
+    "M": "prosocial guidance|impact|self-assertion|dominance, inhibited power|powerlessness",
     "F": "self-joy|praise and attention|self-growth|self-protection|fear of self-devaluation",
 }
 _SPELLINGS = {

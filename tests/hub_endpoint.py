@@ -4,7 +4,8 @@ import json
 import runpy
 import sys
 
-sys.modules["omt"] = None  # importing it now fails
+for module in ("omt", "modeling_omt", "configuration_omt"):
+    sys.modules[module] = None  # importing it now fails
 
 from huggingface_hub import snapshot_download  # noqa: E402
 

@@ -36,6 +36,7 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.blobs, self.refuse_commits = {}, {}, False
         self.is_paid = True
+        self.busy = []  # the statuses with which the next requests are turned away
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -58,6 +59,10 @@ class Handler(BaseHTTPRequestHandler):
         if path.startswith("/blobs/"):
             hub.blobs[path.removeprefix("/blobs/")] = body
             return self.reply({})
+        if hub.busy and self.command == "POST":
+            return self.reply({"error": "Busy"}, hub.busy.pop(), Retry_After=0)
+        if path == "/api/whoami-v2":
+            return self.reply({"name": "me"})
         match = _API.fullmatch(path) or _FILE.fullmatch(path)
         repo = match and hub.repos.get((match[1] or "model", match[2]))
         is_open = repo and not repo.private and match.re is _FILE
@@ -129,7 +134,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def commit(self, repo, name, lines):
         if self.server.refuse_commits:
-            return self.reply({"error": "No room"}, 403, X_Error_Message="No room")
+            return self.reply({"error": "Storage limit reached"}, 403)
         for line in lines:
             value = line["value"]
             if line["key"] == "file":

@@ -4,7 +4,8 @@ import json
 import re
 import sys
 
-sys.modules["omt"] = None  # importing it now fails
+for module in ("omt", "modeling_omt", "configuration_omt"):
+    sys.modules[module] = None  # importing it now fails
 
 import datasets  # noqa: E402
 import evaluate  # noqa: E402

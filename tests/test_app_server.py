@@ -2,6 +2,7 @@
 
 import html
 import io
+import json
 import re
 import shutil
 import socket
@@ -12,6 +13,7 @@ from contextlib import closing
 
 import pytest
 
+import tiny
 from app_tools import wait_for
 from conftest import ROOT, fill
 from omt import Study
@@ -269,9 +271,11 @@ def test_a_coder_without_the_app_fills_a_workbook(client, site, tmp_path):
     assert [(c.coder, c.code, c.sample) for c in codings] == [("Ben", "F3", 1)] * 5
 
 
-def test_training_reports_progress_and_resumes_after_a_restart(site, encoders):
-    jobs, output = site.workspace().jobs, site.workspace().models / "demo"
-    jobs.start(Task("demo", model=str(encoders["bert"]), output=str(output)))
+def test_training_reports_progress_and_resumes_after_a_restart(site, model, tmp_path):
+    table = tiny.write_rows(tmp_path / "lab.csv", tiny.rows(people=150))
+    Study.read(table, coder="anna").save(study := tmp_path / "lab.omt").close()
+    jobs, output = site.workspace().jobs, site.workspace().models / "improved"
+    jobs.start(Task("improve", str(study), str(model), str(output)))
     (job,) = jobs.all()
     while job.is_active and job.seconds_left is None:
         time.sleep(0.02)
@@ -281,8 +285,20 @@ def test_training_reports_progress_and_resumes_after_a_restart(site, encoders):
     with closing(Desktop(site.workspace().folder)) as again:
         again.workspace().jobs.resume()
         assert [wait_for(job) for job in again.workspace().jobs.all()] == ["finished"]
-        page = create_app(again).test_client().get("/model")
-    assert again.workspace().model == output and "not a validated instrument" in page.text
+    assert (output / "provenance.json").exists()
+
+
+def test_a_stored_job_to_train_the_demo_fetches_the_starter_model(site):
+    folder = site.workspace().folder
+    site.close()
+    (folder / ".app" / "jobs").mkdir(parents=True, exist_ok=True)
+    stored = {"format_version": 1, "kind": "demo", "study": "", "model": "", "output": "demo"}
+    (folder / ".app" / "jobs" / "0123456789ab.json").write_text(json.dumps(stored))
+    with closing(Desktop(folder)) as again:
+        again.workspace().jobs.resume()
+        assert [job.task for job in again.workspace().jobs.all()] == [
+            Task("download", "", "starter")
+        ]
 
 
 def test_a_failed_download_is_explained(client, site):
@@ -317,7 +333,7 @@ def test_visitors_of_a_space_see_nothing_of_each_other_or_the_server(tmp_path, m
             assert ben.get(url).status_code == 404
         assert "No studies yet" in ben.get("/").text
         (path,) = tmp_path.rglob("*.omt")
-        for url in ("/open", "/model/choose", "/model/demo", "/model/download", f"{study}delete"):
+        for url in ("/open", "/model/choose", "/model/download", f"{study}delete"):
             assert ben.post(url, data={"path": str(path), "name": "a/b"}).status_code == 404
         space.forget_idle(0)
         assert not list(tmp_path.iterdir())

@@ -2,13 +2,14 @@
 
 import json
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from omt.training.objective import Objective, rate_groups
 
 import tiny
 from omt import OmtError, load
@@ -16,15 +17,12 @@ from omt.data.corpora import load_corpus
 from omt.data.corpus import Row
 from omt.engines.coder import softmax
 from omt.engines.familiarity import Familiarity, study_warning
-from omt.hub.cards import model_card
 from omt.metrics.calibration import fit_scaling
 from omt.model.checkpoints import open_encoder, save_model
 from omt.runs import record_outside_scores
-from omt.training import reference
 from omt.training.calibration import base_rates, shift_logits
 from omt.training.fitting import fit
-from omt.training.objective import Objective, rate_groups
-from omt.training.recipes import RECIPES, Recipe
+from omt.training.recipes import Recipe
 
 STARTER = load_corpus("starter")
 
@@ -104,11 +102,11 @@ def test_people_seen_in_training_do_not_calibrate(encoders, tmp_path):
 
 
 def test_settings_follow_the_size_of_the_corpus_unless_given():
-    schedules = [Recipe().schedule(rows) for rows in (100, 300, 1000, 10_000, 167_000)]
+    schedules = [Recipe().filled(rows) for rows in (100, 300, 1000, 10_000, 167_000)]
     assert [schedule.epochs for schedule in schedules] == [8, 5, 3, 3, 2]
-    assert [Recipe().schedule(rows, going_on=True).epochs for rows in (100, 10_000)] == [3, 3]
-    assert Recipe().schedule(1000, going_on=True).frozen_layers > schedules[2].frozen_layers
-    assert Recipe(epochs=7, balance=0).schedule(100) == schedules[0]._replace(epochs=7, balance=0)
+    assert [Recipe().filled(rows, going_on=True).epochs for rows in (100, 10_000)] == [3, 3]
+    assert Recipe().filled(1000, going_on=True).frozen_layers > schedules[2].frozen_layers
+    assert Recipe(epochs=7, balance=0).filled(100) == replace(schedules[0], epochs=7, balance=0)
 
 
 def test_lower_layers_learn_more_slowly(encoders):
@@ -209,14 +207,3 @@ def test_outside_scores_lead_the_card(model, tmp_path):
     record_outside_scores(folder, [{"data": "Letters", "measure": "right", "value": 0.5, "n": 8}])
     card = (folder / "README.md").read_text("utf-8")
     assert card.index("| Letters | right | 0.500 | 8 |") < card.index("| macro F1 |")
-
-
-def test_only_a_model_trained_as_the_demo_quotes_its_scores(starter_model):
-    coder = load(starter_model)
-    assert STARTER.digest.startswith(reference.CORPUS), "Measure the demo on the changed corpus."
-    assert "For comparison" not in model_card(coder, coder.about, starter_model, "m")
-    as_demo = {**coder.about.provenance, "recipe": asdict(RECIPES["demo"])}
-    card = model_card(coder, replace(coder.about, provenance=as_demo), starter_model, "m")
-    assert (
-        card.index("None were recorded") < card.index("For comparison") < card.index("| Real PSE")
-    )

@@ -13,8 +13,8 @@ from pyarrow import parquet
 
 import germeval
 import tiny
+from dataset_script import omt_dataset as builder
 from omt import OmtError
-from omt.data import builder
 from omt.data.corpora import load_corpus
 from omt.data.corpus import Corpus, Row, assign_folds, learnable
 from omt.io.writing import SUFFIXES, Sheet, write_table

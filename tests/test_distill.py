@@ -15,8 +15,9 @@ from omt.model.checkpoints import open_encoder
 from omt.model.packed import layers_of
 from omt.training import students
 from omt.training.distillation import epochs_for, hints, lessons, taught
+from omt.training.fitting import fit
 from omt.training.narrowing import narrow
-from omt.training.objective import Imitation
+from omt.training.recipes import STUDENT
 
 QUICK = ("--epochs", 3, "--learning-rate", 0.002)
 
@@ -116,23 +117,27 @@ def test_the_teachers_summaries_are_what_its_heads_read(model, fast):
     assert np.abs(logits - load(model).logits(ids)).mean() < (0.1 if fast else 1e-5)
 
 
-def test_hints_alone_train_the_encoder(encoders):
-    network, tokenizer = open_encoder(str(encoders["bert"]), pooling="mean")
-    rows = [Row("", text, "") for text in ("Chef nervös", "Freundin froh")]
+def test_hints_train_the_encoder(encoders, tmp_path):
+    """The two answers have one label, so only their hints can move them apart."""
+    rows = [Row("", text, "A1") for text in ("Chef nervös", "Freundin froh")]
     given = hints(rows, np.array([[100, 7, 30], [300, 7, 10]], np.float32))
-    wanted = torch.tensor(np.stack(list(given.values())))
-    assert wanted.square().mean() == pytest.approx(1) and not wanted.sum(0).any()
-    batch = tokenizer([row.text for row in rows], padding=True, return_tensors="pt")
-    inputs = batch["input_ids"], batch["attention_mask"], torch.tensor([-1, -1])
-    objective = Imitation(network, 3).train()
-    optimizer = torch.optim.Adam(network.encoder.parameters(), 0.01)
-    losses = []
-    for _ in range(30):
-        losses.append(objective(*inputs, wanted)["loss"])
-        optimizer.zero_grad()
-        losses[-1].backward()
-        optimizer.step()
-    assert losses[-1] < losses[0] / 4 and objective(*inputs)["loss"] == 0
+    wanted = np.stack(list(given.values()))
+    assert np.square(wanted).mean() == pytest.approx(1) and not wanted.sum(0).any()
+    rows.append(Row("", "sie ist", "M4"))
+    given["sie ist"] = np.zeros(3, np.float32)
+    recipe = STUDENT.changed({"encoder": str(encoders["bert"]), "epochs": 3, "pooling": "mean"})
+    plain, hinted = (
+        fit(rows * 40, rows, recipe, tmp_path / name, 0, hints=own)
+        for name, own in (("plain", None), ("hinted", given))
+    )
+
+    def gap(fitted):
+        batch = fitted.tokenizer([row.text for row in rows[:2]], return_tensors="pt")
+        first, second = fitted.model.encoder(**batch).last_hidden_state.mean(1)
+        return (first - second).norm()
+
+    assert gap(hinted) > gap(plain)
+    assert hinted.model.state_dict().keys() == plain.model.state_dict().keys()
 
 
 def test_a_trimmed_vocabulary_reads_known_texts_as_before(encoders):

@@ -205,10 +205,13 @@ def test_ngrams_match_scikit_learn(analyzer, sizes, cleaned, texts):
     ],
 )
 def test_other_languages_are_noticed(text):
-    assert language.is_foreign(text)
+    assert language.language_flag(text) == "not_german"
+    assert language.language_flag(text, language.LANGUAGES) == "other_language"
 
 
 def test_the_identifier_is_asked_only_in_doubt(monkeypatch):
-    assert not language.is_foreign("Angeber, alle sollen gucken")
+    assert not language.language_flag("Angeber, alle sollen gucken")
     monkeypatch.setattr(language, "_identifier", None)
-    assert not any(map(language.is_foreign, ["Sie will gewinnen.", "nervös, wartet lange", "ok"]))
+    assert not any(
+        map(language.language_flag, ["Sie will gewinnen.", "nervös, wartet lange", "ok"])
+    )

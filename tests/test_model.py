@@ -8,13 +8,14 @@ from datasets import Dataset
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer, Trainer, TrainingArguments, pipeline
 
+import configuration_omt
 import tiny
+from configuration_omt import ALL_PAIRS
+from dataset_script import omt_dataset as builder
+from modeling_omt import fitting_loss
 from omt import OmtConfig, OmtForMotiveLevel, scheme
-from omt.data import builder
-from omt.model import configuration_omt, packed
+from omt.model import packed
 from omt.model.checkpoints import open_model
-from omt.model.configuration_omt import ALL_PAIRS
-from omt.model.modeling_omt import fitting_loss
 from omt.model.tokenization import encode, fold_case
 
 families = pytest.mark.parametrize("family", [*tiny.FAMILIES, *tiny.OTHER_FAMILIES])

@@ -8,12 +8,12 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from torch.nn.functional import cross_entropy
 from transformers import AutoModel, AutoTokenizer
 
+import configuration_omt
 import tiny
+from modeling_omt import fitting_loss
 from omt import OmtForMotiveLevel, load, scheme
 from omt.engines.about import MODEL_FORMAT
-from omt.model import configuration_omt
 from omt.model.blocks import encoder_blocks
-from omt.model.modeling_omt import fitting_loss
 from omt.model.packed import summaries
 
 LABELS = torch.tensor([3, 0, 20, 7])

@@ -10,11 +10,12 @@ import pytest
 from huggingface_hub import ModelCard, constants
 from pyarrow import parquet
 
+import configuration_omt
 import hub_stand_in
 import tiny
-from conftest import ROOT, installed
+from conftest import QUICK, ROOT, installed
 from omt import OmtForMotiveLevel, load
-from omt.engines.about import CHANGED
+from omt.engines.about import CHANGED, LIMITS_OF_USE
 from omt.model.checkpoints import open_encoder, save_model
 from omt.model.portability import editing
 from omt.scheme import CODES
@@ -155,7 +156,7 @@ def test_failures_are_clear_and_leave_the_old_version(omt, hub, model, starter_m
     command = ("publish", "--model", starter_model, "--repo", REPO, "--no-widget")
     omt(*command, fails="exists and is public")
     hub.refuse_commits = True
-    omt(*command, "--public", fails="HTTP 403, No room")
+    assert "token" not in omt(*command, "--public", fails="storage is full").err
     assert hub.repos["model", REPO].files == old
     hub.refuse_commits = False
     omt(*command, "--public")
@@ -252,3 +253,83 @@ def test_a_local_folder_does_not_hide_a_repository(publish, hub, model, tmp_path
     assert "notes.txt" not in hub.repos["model", REPO].files
     script = f"import omt; print(omt.load({REPO!r}).about.hash)"
     assert python(hub, tmp_path, "-c", script) == load(model).about.hash
+
+
+def test_the_script_trains_on_a_hub_dataset_and_pushes_what_pipeline_loads(
+    publish, hub, model, table, encoders, tmp_path
+):
+    publish(model, "--data", table, "--allow-data-upload")
+    train = (
+        "import datasets, runpy; datasets.config.USE_PARQUET_EXPORT = False; "  # it has no stand-in
+        f"runpy.run_path({str(ROOT / 'train.py')!r}, run_name='__main__')"
+    )
+    flags = ["--data", f"{REPO}-data", "--encoder", encoders["bert"], "--output", "mine", *QUICK]
+    flags += ["--report_to", "none", "--gradient_accumulation_steps", "2", "--push_to_hub"]
+    python(hub, tmp_path, "-c", train, *flags, "--hub_token", hub_stand_in.TOKEN)
+    pushed = hub.repos["model", "me/mine"]
+    assert (pushed.private, pushed.commits) == (True, 1)
+    assert not {"familiarity.json", "training_args.bin"} & pushed.files.keys()
+    assert not any(hub_stand_in.TOKEN.encode() in content for content in pushed.files.values())
+    assert LIMITS_OF_USE[0] in pushed.files["README.md"].decode()
+    use = (
+        "import sys; sys.modules['omt'] = sys.modules['modeling_omt'] = None; "
+        "from transformers import pipeline; "
+        "print(pipeline('text-classification', 'me/mine', trust_remote_code=True)('Chef nervös'))"
+    )
+    assert "'M4'" in python(hub, tmp_path, "-c", use)
+
+
+PUSHES = """
+import sys
+from transformers import AutoModelForSequenceClassification, Trainer, TrainingArguments
+
+model = AutoModelForSequenceClassification.from_pretrained(sys.argv[1], trust_remote_code=True)
+model.push_to_hub("lab/direct")
+settings = TrainingArguments("out", hub_model_id="lab/trainer")
+print(Trainer(model, settings).push_to_hub())
+"""
+
+
+@versions
+def test_a_model_that_transformers_pushes_has_the_limits_of_use(
+    major, hub, starter_model, tmp_path
+):
+    assert configuration_omt.LIMITS_OF_USE == LIMITS_OF_USE
+    python(hub, tmp_path, "-c", PUSHES, starter_model, major=major)
+    for name in ("lab/direct", "lab/trainer"):
+        card = hub.repos["model", name].files["README.md"].decode()
+        assert [card.count(limit) for limit in LIMITS_OF_USE] == [1] * 4
+        assert "not a validated instrument" in card
+
+
+@pytest.mark.parametrize(
+    ("encoder", "expected"),
+    [("deepset/gbert-base", "apache-2.0"), ("xlm-mlm-ende-1024", "cc-by-nc-4.0"), ("a/b", "other")],
+)
+def test_the_licence_follows_the_encoder(encoder, expected, publish, starter_model, tmp_path):
+    folder = shutil.copytree(starter_model, tmp_path / "m")
+    with editing(folder / "provenance.json") as provenance:
+        provenance["base_model"] = provenance["encoder"] = encoder
+        del provenance["encoder_terms"]  # as release 0.1 saved it
+    publish(folder, "--dry-run", "dry")
+    staged = Path("dry/models", REPO)
+    card = ModelCard.load(staged / "README.md").data
+    assert card.license == expected and encoder in (staged / "NOTICE").read_text()
+    assert bool(card.license_name) == (staged / "LICENSE").exists() == (expected == "other")
+    for path in Path("dry").rglob("README.md"):
+        assert "&id0" not in path.read_text("utf-8"), "a YAML anchor"
+    if expected == "cc-by-nc-4.0":
+        publish(folder, "--dry-run", "dry", "--license", "mit", fails="binds the model too")
+
+
+def test_a_mistyped_licence_makes_no_repository(publish, hub, model):
+    publish(model, "--license", "Apache 2", fails="no licence id")
+    assert not hub.repos
+
+
+def test_a_busy_hub_is_asked_again(publish, hub, model):
+    hub.busy = [429, 503, 429]
+    publish(model)
+    assert not hub.busy and [repo.commits for repo in hub.repos.values()] == [1, 1, 1]
+    hub.busy = [503] * 100
+    assert "token" not in publish(model, fails="It is busy").err

@@ -1,15 +1,17 @@
 """What a release ships, and what earlier releases saved."""
 
 import json
-import runpy
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+import check_platform
 import omt as package
+import write_cards
 from conftest import ROOT, read_csv
 
 SAVED = ROOT / "tests" / "saved"
@@ -38,29 +40,67 @@ def test_saved_formats_still_open(record, omt):
         assert person.items() >= before.items()
 
 
-def test_the_wheel_has_the_corpus_and_the_templates(tmp_path):
+def test_the_wheel_has_the_model_the_corpus_and_the_templates(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
         cwd=ROOT,
         check=True,
     )
     names = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
-    data = [
-        *ROOT.glob("omt/data/starter/*"),
-        *ROOT.glob("omt/templates/*"),
-        *ROOT.glob("omt/hub/widget/*.*"),
-    ]
-    assert names >= {
-        "omt/hub/model_card.md",
-        "omt/hub/dataset_card.md",
-        *(path.relative_to(ROOT).as_posix() for path in data),
-    }
+    patterns = ("*_omt.py", "dataset_script/starter/*", "omt/starter/starter*/*", "omt/templates/*")
+    for pattern in (*patterns, "omt/hub/widget/*.*"):
+        files = {path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern)}
+        assert files and files <= names, pattern
 
 
-def test_the_top_level_files_give_the_packages_own_classes():
-    assert (
-        runpy.run_path(ROOT / "modeling_omt.py")["OmtForMotiveLevel"] is package.OmtForMotiveLevel
-    )
-    assert runpy.run_path(ROOT / "configuration_omt.py")["OmtConfig"] is package.OmtConfig
-    starter = runpy.run_path(ROOT / "dataset_script" / "omt_dataset.py")["build"]()
-    assert list(starter) == ["train", "validation", "test"] and starter["train"].num_rows > 1500
+ALONE = """
+import sys
+
+sys.modules["omt"] = None  # importing it now fails
+import datasets, torch
+from configuration_omt import OmtConfig
+from dataset_script import omt_dataset
+from modeling_omt import OmtForMotiveLevel
+
+model = OmtForMotiveLevel.from_pretrained(sys.argv[1])
+assert type(model.config) is OmtConfig
+data, built = datasets.load_dataset("dataset_script"), omt_dataset.build()
+assert list(data) == list(built) == ["train", "validation", "test"]
+for split in data:
+    assert data[split].features == built[split].features
+    assert data[split].data.table.equals(built[split].data.table), split
+english = datasets.load_dataset("dataset_script", "english")["test"]
+assert english["label"][:] == data["test"]["label"][:]
+assert data["test"].features["label"].names == list(model.config.codes)
+print(model(torch.tensor([[2, 7, 3]])).logits.shape[1], data["train"].num_rows)
+"""
+
+
+def test_the_top_level_files_work_without_the_package(model):
+    done = subprocess.run([sys.executable, "-c", ALONE, model], cwd=ROOT, capture_output=True)
+    assert done.stdout.split() == [b"21", b"17484"], done.stderr.decode()
+
+
+def test_the_cards_are_what_their_templates_give():
+    for path, text in write_cards.cards().items():
+        assert path.read_text("utf-8") == text, "Run: make cards"
+
+
+@pytest.mark.parametrize(
+    ("python", "system", "machine", "macos", "problem"),
+    [
+        ((3, 11), "Linux", "x86_64", "", ""),
+        ((3, 14), "Darwin", "arm64", "14.1", ""),
+        ((3, 10), "Linux", "x86_64", "", "Python 3.11 to 3.14"),
+        ((3, 15), "Windows", "AMD64", "", "Python 3.11 to 3.14"),
+        ((3, 12), "Darwin", "x86_64", "15.0", "Apple silicon"),
+        ((3, 12), "Darwin", "arm64", "13.6", "macOS 14"),
+    ],
+)
+def test_a_platform_without_torch_is_named(python, system, machine, macos, problem, monkeypatch):
+    monkeypatch.setattr(check_platform, "sys", SimpleNamespace(version_info=python, maxsize=2**63))
+    monkeypatch.setattr("platform.system", lambda: system)
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    monkeypatch.setattr("platform.mac_ver", lambda: (macos,))
+    found = check_platform.problem()
+    assert problem in found and bool(found) == bool(problem)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -15,7 +16,7 @@ import tiny
 from conftest import QUICK, ROOT
 from omt import load
 from omt.scheme import CODES
-from omt.training import fitting
+from omt.training import fitting, trainer
 from omt.training.recipes import Recipe
 
 
@@ -39,11 +40,11 @@ def test_a_run_learns_and_describes_itself(model, table):
 def test_the_best_epoch_is_kept_rather_than_the_last(encoders, tmp_path, monkeypatch):
     rows, seen = tiny.rows(people=2), []
 
-    def falling(guesses, truth):
-        seen.append(guesses)
-        return {"macro_f1": 1 / len(seen)}
+    def falling(predictions, references):
+        seen.append(predictions)
+        return {"macro_f1": 1 / len(seen), "accuracy": 0}
 
-    monkeypatch.setattr(fitting, "score_labels", falling)
+    monkeypatch.setattr("evaluate.load", lambda *_, **__: SimpleNamespace(compute=falling))
     fitting.fit(
         rows,
         rows,
@@ -58,7 +59,7 @@ def test_the_best_epoch_is_kept_rather_than_the_last(encoders, tmp_path, monkeyp
 def test_shrinking_the_embedding_table_changes_nothing(family, encoders, tmp_path, monkeypatch):
     rows, recipe = tiny.rows(people=1), Recipe(str(encoders[family]), epochs=1, frozen_layers=0)
     small = fitting.fit(rows, rows, recipe, tmp_path / "a", 0).model.state_dict()
-    monkeypatch.setattr(fitting, "only_used_embeddings", lambda *_: nullcontext())
+    monkeypatch.setattr(trainer, "only_used_embeddings", lambda *_: nullcontext())
     whole = fitting.fit(rows, rows, recipe, tmp_path / "b", 0).model.state_dict()
     assert small.keys() == whole.keys()
     for name, weight in whole.items():
@@ -155,6 +156,8 @@ def test_a_killed_run_resumes_to_the_same_model(omt, model, table, encoders, tmp
     process.kill()
     process.wait()
     assert not (tmp_path / "m").exists()
+    checkpoint = min(tmp_path.glob("m.partial/checkpoint-*/trainer_state.json")).parent
+    assert load(checkpoint).predict("Chef nervös")[0].code in CODES
     (tmp_path / "m.partial" / "checkpoint-9999").mkdir()  # as if killed while saving
     omt("code", table, "--model", "m", "--output", "x.csv", fails="has not finished")
     omt("train", *command, "--seed", 1, fails="other data or settings")

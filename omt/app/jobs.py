@@ -134,7 +134,10 @@ class Jobs:
     def resume(self) -> None:
         """Take up what was under way when the app last stopped."""
         for file in sorted(self._folder.glob("*.json"), key=lambda file: file.stat().st_mtime):
-            self._launch(Task(**read_json(file, fix="Delete it, and start that work again")), file)
+            stored = read_json(file, fix="Delete it, and start that work again")
+            if stored.get("kind") == "demo":  # release 0.1 trained what is now fetched
+                stored = {"kind": "download", "model": "starter"}
+            self._launch(Task(**stored), file)
 
     def cancel(self, job: Job) -> None:
         job.stop()

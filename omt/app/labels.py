@@ -11,6 +11,7 @@ FLAGS = {
     "non_answer": N_("says “don't know”"),
     "truncated": N_("too long"),
     "not_german": N_("not German"),
+    "other_language": N_("another language"),
     "unfamiliar": N_("unfamiliar"),
     "seen_in_training": N_("seen in training"),
     "duplicate_id": N_("repeated id"),

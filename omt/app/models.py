@@ -12,7 +12,6 @@ from omt.engines.about import ModelInfo, read_about
 from omt.engines.coder import Coder
 from omt.errors import OmtError
 from omt.loading import load
-from omt.training.reference import reference_scores
 
 _MARKS = ("config.json", "system.json")
 _in_use = threading.Lock()
@@ -30,10 +29,6 @@ class Card(NamedTuple):
     def digest(self) -> str:
         """As a study's runs record it."""
         return f"sha256:{self.about.hash}"
-
-    @property
-    def reference_scores(self) -> tuple[dict[str, object], ...]:
-        return reference_scores(self.about)
 
 
 def is_model(folder: Path) -> bool:

@@ -239,6 +239,10 @@ _STUDIES = {
         "unfamiliar to it. Its codes may be far off. Check the answer columns, and code a sample "
         "by hand."
     ),
+    "Answers in a language that the model did not learn: {count}. They have no code": N_(
+        "Answers in a language that the model did not learn: {count}. They have no code, and "
+        "their writers no scores, until a human codes them."
+    ),
     "has no answer to draw": N_("The study has no answer to draw. Check its answer columns."),
     "has no column 'participant'": N_(
         "This needs to know whose answer is whose. Import the file again, and mark the person's "

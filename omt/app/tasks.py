@@ -11,7 +11,6 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from omt.data.corpora import STARTER, load_corpus
 from omt.data.corpus import DEFAULT_SEED, Corpus
 from omt.errors import OmtError
 from omt.findings.improving import try_model
@@ -26,7 +25,7 @@ Phase = Literal["coding", "training"]
 
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["code", "demo", "download", "improve"]
+    kind: Literal["code", "download", "improve"]
     study: str = ""
     model: str = ""  # to code with, to download, or to start from
     output: str = ""  # the model to write
@@ -73,10 +72,6 @@ def _train(task: Task, corpus: Corpus, recipe: Recipe, report: Report) -> Path:
     return output
 
 
-def _demo(task: Task, report: Report) -> Finished:
-    return Finished(_train(task, load_corpus(STARTER), RECIPES["demo"], report))
-
-
 def _improve(task: Task, report: Report) -> Finished:
     with Study.open(task.study) as study:
         corpus = study_corpus(study.store, human_only=True)
@@ -86,7 +81,7 @@ def _improve(task: Task, report: Report) -> Finished:
     return Finished()
 
 
-_WORK = {"code": _code, "download": _download, "demo": _demo, "improve": _improve}
+_WORK = {"code": _code, "download": _download, "improve": _improve}
 
 
 def _end_with_the_app() -> None:

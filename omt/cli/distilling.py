@@ -19,7 +19,7 @@ from omt.layouts.codes import has_codes, open_codes
 from omt.layouts.layout import Layout
 from omt.layouts.survey import open_survey
 from omt.loading import find_model
-from omt.metrics.display import scores_text
+from omt.metrics.display import result_text
 from omt.study.database import is_study_file
 from omt.study.store import Store
 from omt.training.recipes import STUDENT
@@ -70,6 +70,7 @@ def distill(
     sheet: shared.SheetName = None,
     human_only: shared.HumanOnly = False,
     overwrite: shared.Overwrite = False,
+    device: shared.Device = "auto",
 ) -> None:
     """Train a small, quick model to code like a large one. Run it again to resume."""
     files, teacher = unlabelled or [], find_model(model)
@@ -83,7 +84,7 @@ def distill(
         logger.info("Data: %s (%d rows)", description, len(corpus.rows))
     else:
         corpus = shared.read_corpus(data, text_column, participant_column, sheet, human_only)
-        if corpus.kind == "table":
+        if corpus.kind == "table" and Path(data).is_file():
             coded = {row.text for row in corpus.rows}
             more += [row.text for row in _answers(Path(data), layout) if row.text not in coded]
     if seed is None:
@@ -97,10 +98,10 @@ def distill(
         layers=layers,
         recipe=recipe,
         overwrite=overwrite,
+        device=device,
     )
-    if split := next((name for name in ("test", "dev") if name in student.metrics), None):
-        print(f"The {split} split of {corpus.description}")
-        print(scores_text(student.metrics[split], details=False))
+    if student.metrics:
+        print(result_text(student.metrics, corpus.description))
     compared = student.provenance["teacher"]
     print(f"It gives the teacher's code to {compared['agreement']:.1%} of {compared['n']} answers.")
     if student.notice:

@@ -1,9 +1,6 @@
 """The `omt` command."""
 
 import gc
-import logging
-import os
-import sys
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -12,7 +9,8 @@ import typer
 from omt import __version__
 from omt.cli import app as app_command
 from omt.cli import distilling, explaining, findings, models, research, sharing, study
-from omt.errors import OmtError
+from omt.cli.console import console
+from omt.cli.repeats import OnceCommand
 
 app = typer.Typer(
     add_completion=False,
@@ -28,7 +26,7 @@ for command in (
     *(sharing.export, sharing.publish),
     *(research.compare, research.stats, research.tune),
 ):
-    app.command()(command)
+    app.command(cls=OnceCommand)(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -46,31 +44,7 @@ def _omt(
     """Code German answers to the Operant Motive Test."""
 
 
-def _set_up_output() -> None:
-    """Results go to standard output; messages, and no library's chatter, to standard error."""
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    if not sys.stderr.isatty():
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")  # a Windows code page lacks most characters
-    logger = logging.getLogger("omt")
-    logger.handlers = [logging.StreamHandler()]
-    logger.propagate = False
-    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(50_000)  # by default, Python would search the libraries for cycles too often
-    _set_up_output()
-    try:
+    with console():
         app(arguments, prog_name="omt")
-    except OmtError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1)
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        fix = "Check the path, its permissions and the free disk space."
-        print(f"Error: {where}{error.strerror or error}. {fix}", file=sys.stderr)
-        sys.exit(1)

@@ -8,21 +8,21 @@ from typer import Option
 
 from omt.cli import options as shared
 from omt.cli.options import logger
-from omt.data.corpora import STARTER
 from omt.data.corpus import DEFAULT_SEED, Corpus, Row
 from omt.engines.about import PROVENANCE, Provenance
 from omt.errors import OmtError
 from omt.io.files import check_output_file, check_output_folder, read_json, write_text
-from omt.metrics.display import scores_text
+from omt.metrics.display import result_text, scores_text
 from omt.systems.catalogue import find_system
-from omt.training.recipes import RECIPES, find_recipe
+from omt.training.recipes import RECIPES, find_recipe, usual_recipe
 
 
 def train(
     output: shared.Folder,
-    data: shared.Data = "starter",
+    data: shared.Data,
     encoder: Annotated[
-        str | None, Option(help="A pre-trained encoder, or an OMT model to train further.")
+        str | None,
+        Option(help="A pre-trained encoder, or a model such as starter to train further."),
     ] = None,
     recipe: Annotated[
         str | None, Option(help=f"{', '.join(RECIPES)}, or a JSON file of settings.")
@@ -42,35 +42,37 @@ def train(
     sheet: shared.SheetName = None,
     human_only: shared.HumanOnly = False,
     overwrite: shared.Overwrite = False,
+    device: shared.Device = "auto",
 ) -> None:
     """Train a model. Run it again to resume after an interruption."""
-    check_output_folder(output, PROVENANCE, overwrite, inputs=[data])
+    check_output_folder(output, PROVENANCE, overwrite, inputs=data)
+    settings: dict[str, Any]
     settings = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate}
     metrics: dict[str, Any] | None
     if system and system != "omt":
+        if device != "auto":
+            raise OmtError("--system chooses its own device. Leave out --device.")
         chosen = find_system(system)
         stored = read_json(Path(recipe)) if recipe else {}
         stored |= {name: value for name, value in settings.items() if value is not None}
         role = chosen.inputs[0] if chosen.head in RECIPES else "bert"
-        options = shared.system_options(
-            [f"{role}={encoder}"] * bool(encoder), vectors, stored, seed
-        )
+        encoders = [f"{role}={encoder}"] if encoder else []
+        options = shared.system_options(encoders, vectors, stored, seed)
         corpus = shared.read_corpus(data, text_column, participant_column, sheet, human_only)
         from omt.runs import train_system
 
         logger.info("System: %s %s", chosen.name, options.describe(chosen))
         metrics = train_system(corpus, output, chosen, options, overwrite)
     else:
-        plan = find_recipe(recipe or ("demo" if data == STARTER else "default"))
-        plan = plan.changed({**settings, "encoder": encoder, "own_codes": own_codes or None})
+        plan = find_recipe(recipe) if recipe else None
         corpus = shared.read_corpus(data, text_column, participant_column, sheet, human_only)
+        settings |= {"encoder": encoder, "own_codes": own_codes or None}
+        plan = (plan or usual_recipe(corpus.kind)).changed(settings)
         from omt.runs import train_model
 
-        metrics = train_model(corpus, output, plan, seed, overwrite)
+        metrics = train_model(corpus, output, plan, seed, overwrite, device=device)
     if metrics:
-        split = "test" if "test" in metrics else "dev"
-        print(f"The {split} split of {corpus.description}")
-        print(scores_text(metrics[split], details=False), flush=True)
+        print(result_text(metrics, corpus.description), flush=True)
         if notice := read_json(output / PROVENANCE)["notice"]:
             logger.warning(notice)
         logger.info("Saved %s", output)
@@ -112,7 +114,7 @@ def _rows_to_score(
 
 def evaluate(
     model: shared.Model,
-    data: shared.Data = "starter",
+    data: shared.Data,
     split: Annotated[
         Split | None, Option(help="By default test for starter and GermEval, else all.")
     ] = None,
@@ -133,14 +135,15 @@ def evaluate(
 
     folder = find_model(model)
     if submission:
-        check_output_file(submission, Path(data), *Path(data).rglob("psychopred_*.tsv"))
+        for source in map(Path, data):
+            check_output_file(submission, source, *source.rglob("psychopred_*.tsv"))
     columns = (text_column, participant_column, sheet)
     corpus = shared.read_corpus(data, *columns, human_only, with_samples=True)
     coder = load(folder, fast=fast, device=device, dtype=dtype)
     if submission and not all(aspects(coder.codes)):
         raise OmtError(f"A submission needs motives and levels, and {model} gives only one.")
     name, rows = _rows_to_score(corpus, split, coder.about.provenance, bool(submission))
-    predictions = coder.predict(row.text for row in rows)
+    predictions = coder.predict([row.text for row in rows], any_language=True)
     if submission:
         write_text(submission, submission_text(predictions, rows))
         logger.info("Wrote %s", submission)

@@ -2,33 +2,37 @@
 
 import json
 import logging
-from contextlib import closing
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from omt.data.corpora import load_corpus
 from omt.data.corpus import Corpus
 from omt.errors import OmtError
 from omt.io.files import check_output_file
 from omt.io.limits import check_input_file
 from omt.io.writing import check_format
 from omt.layouts.layout import Layout
-from omt.study.corpus import study_corpus
-from omt.study.database import is_study_file
-from omt.study.store import Store
+from omt.loading import find_encoder
+from omt.sources import read_sources
 from omt.systems.catalogue import parse_encoders
 from omt.systems.options import Options
 
 logger = logging.getLogger("omt")
 
-MODEL_HELP = "A model folder, or a Hub id."
+MODEL_HELP = "starter, starter-multilingual, a model folder, or a Hub id."
 TABLE_HELP = "The .csv, .tsv, .xlsx, .sav, .jsonl or .parquet to write."
 
 Model = Annotated[str, Option(help=MODEL_HELP)]
 Data = Annotated[
-    str, Option(help="starter, a GermEval folder or zip, a PSE file, a table or a study.")
+    list[str],
+    Option(
+        default_factory=lambda: ["starter"],
+        show_default="starter",
+        help="starter, a table, a study, a dataset's folder or Hub id, a PSE file, or a GermEval "
+        "folder or zip. Repeat it to pool several.",
+    ),
 ]
 Coded = Annotated[Path, Argument(help="A study, or a table coded by omt code or by humans.")]
 Folder = Annotated[Path, Option(help="The folder to write.")]
@@ -77,24 +81,15 @@ def layout(saved: Path | None, given: Layout) -> Layout:
 
 
 def read_corpus(
-    data: str,
+    data: str | Sequence[str],
     text_column: str | None,
     participant_column: str | None,
     sheet: str | None,
     human_only: bool = False,
     with_samples: bool = False,
 ) -> Corpus:
-    """Of a study, the random samples are read only `with_samples`."""
     layout = Layout(text_column=text_column, participant_column=participant_column, sheet=sheet)
-    if is_study_file(Path(data)):
-        with closing(Store.open(Path(data))) as store:
-            corpus = study_corpus(store, human_only, with_samples)
-    else:
-        corpus = load_corpus(data, layout, human_only)
-    logger.info("Data: %s (%d rows)", corpus.description, len(corpus.rows))
-    for note in corpus.notes:
-        logger.info("  %s", note)
-    return corpus
+    return read_sources(data, layout, human_only, with_samples)
 
 
 def system_options(
@@ -102,7 +97,8 @@ def system_options(
 ) -> Options:
     check_vectors(vectors)
     given = {name: value for name, value in settings.items() if value is not None}
-    return Options(parse_encoders(encoders or []), vectors, given, seed)
+    named = {role: find_encoder(name) for role, name in parse_encoders(encoders or []).items()}
+    return Options(named, vectors, given, seed)
 
 
 def check_vectors(vectors: Path | None) -> None:

@@ -18,7 +18,7 @@ class Scored(StrEnum):
 
 
 def compare(
-    data: shared.Data = "starter",
+    data: shared.Data,
     output: Annotated[Path | None, Option(help="The folder to write.")] = None,
     systems: Annotated[str, Option(help="Names with commas; paper is Table 8; or all.")] = "paper",
     folds: Annotated[int, Option(min=1, help="Cross-validate; 1 uses the fixed splits.")] = 1,
@@ -53,7 +53,7 @@ def compare(
 
 
 def stats(
-    data: shared.Data = "starter",
+    data: shared.Data,
     vectors: shared.Vectors = None,
     as_json: shared.Json = False,
     text_column: shared.TextColumn = None,
@@ -74,7 +74,7 @@ def stats(
 
 def tune(
     output: shared.Folder,
-    data: shared.Data = "starter",
+    data: shared.Data,
     system: Annotated[str, Option(help="omt, or an fc, sae or svm system.")] = "omt",
     trials: Annotated[int, Option(min=1, help="How many settings to try in all.")] = 20,
     encoders: shared.Encoders = None,

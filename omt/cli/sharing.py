@@ -1,6 +1,5 @@
 """omt export, omt publish"""
 
-import re
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -14,7 +13,7 @@ from omt.cli import options as shared
 from omt.cli.options import logger
 from omt.data.corpora import STARTER
 from omt.errors import OmtError
-from omt.hub.repository import Repository
+from omt.hub.repository import Repository, check_id
 from omt.io.files import atomic_folder, check_output_folder, write_json
 from omt.loading import find_model
 
@@ -90,16 +89,17 @@ def publish(
     sheet: shared.SheetName = None,
 ) -> None:
     """Publish a model, its twin, a widget, its dataset and the metric on the Hugging Face Hub."""
-    if not re.fullmatch(r"(?!.*(--|\.\.))\w[\w.-]*/\w([\w.-]{0,80}\w)?", repo, re.ASCII):
-        raise OmtError(f"--repo {repo} is not of the form OWNER/NAME, as in my-lab/omt-coder.")
+    check_id(repo, "--repo")
     if data not in (None, STARTER) and not allow_data_upload:
         raise OmtError(
             f"{data} holds people's answers, and a licence such as GermEval's may forbid sharing "
             "them. Leave out --data, or add --allow-data-upload if you have the right to."
         )
-    folders = [find_model(name) for name in (model, student) if name]
     from omt.hub import uploading
+    from omt.hub.licences import check_licence
 
+    check_licence(licence)
+    folders = [find_model(name) for name in (model, student) if name]
     if dry_run:
         check_output_folder(dry_run, _MANIFEST, overwrite=True, inputs=[*folders, data or model])
     else:

@@ -1,12 +1,16 @@
-"""`--data`: the starter corpus, the GermEval files, a PSE file or a lab's own table."""
+"""One source of labelled answers as a corpus: the starter corpus, GermEval, a dataset, a table."""
 
+import os
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
-from omt.data.corpus import DESCRIPTIONS, Corpus, Row
-from omt.data.starter_corpus import labelled_answers
+from omt.data.corpus import DESCRIPTIONS, Corpus, Row, split_named
+from omt.data.starter_corpus import starter_rows
 from omt.errors import OmtError
 from omt.io.limits import check_input_file
 from omt.layouts.answers import is_missing
@@ -15,18 +19,32 @@ from omt.layouts.layout import Layout
 from omt.layouts.survey import Survey
 from omt.scheme import join_code, split_code
 
+if TYPE_CHECKING:
+    from datasets import Dataset, DatasetDict
+    from pandas import DataFrame
+
+Data: TypeAlias = "str | os.PathLike[str] | DataFrame | Dataset | DatasetDict"
+
 STARTER = "starter"
-_SPLIT_NAMES = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
-    "test": "test",
-}
+_HUB_ID = re.compile(r"\w[\w-]*/[\w-]+(\.\d[\w-]*)*")  # no file's ending, but v1.2 will do
+_DATASET_FILES = ("dataset_dict.json", "state.json", "README.md", "*.parquet")
 
 
-def load_corpus(data: str, layout: Layout | None = None, human_only: bool = False) -> Corpus:
+def is_dataset(name: str) -> bool:
+    """Whether it is for the library `datasets` to open."""
+    path = Path(name)
+    if not path.exists():
+        return bool(_HUB_ID.fullmatch(name))
+    has_files = any(any(path.glob(pattern)) for pattern in _DATASET_FILES)
+    return has_files and not any(path.rglob("psychopred_*"))
+
+
+def load_corpus(data: Data, layout: Layout | None = None, human_only: bool = False) -> Corpus:
     """`human_only` leaves out the rows of a reviewed table that still hold the model's code."""
+    if not isinstance(data, str | os.PathLike) or is_dataset(os.fspath(data)):
+        return _from_dataset(data, layout, human_only)
     if data == STARTER:
-        return Corpus(STARTER, DESCRIPTIONS[STARTER], [a.row for a in labelled_answers()])
+        return Corpus(STARTER, DESCRIPTIONS[STARTER], starter_rows())
     path = Path(data)
     if not path.is_dir():
         check_input_file(path)
@@ -35,8 +53,37 @@ def load_corpus(data: str, layout: Layout | None = None, human_only: bool = Fals
     return _from_table(open_codes(path, layout, may_be_empty=True), human_only)
 
 
+def _from_dataset(data: Data, layout: Layout | None, human_only: bool) -> Corpus:
+    import datasets
+    import pandas as pd
+
+    from omt.data import hub_datasets
+
+    name = "The dataset"
+    if isinstance(data, str | os.PathLike):
+        data = hub_datasets.open_dataset(name := os.fspath(data))
+    if isinstance(data, datasets.Dataset | datasets.DatasetDict):
+        data = hub_datasets.as_frame(data)
+    if not isinstance(data, pd.DataFrame):
+        kinds = "a path, a Hub id, a DataFrame, a Dataset or a DatasetDict"
+        raise OmtError(f"The data is a {type(data).__name__}. Give {kinds}.")
+    if hub_datasets.has_our_columns(data) and not (layout and layout.as_dict()):
+        corpus = hub_datasets.from_our_columns(data, name)
+    else:
+        corpus = _from_table(open_codes(data, layout, may_be_empty=True), human_only)
+    # The starter corpus keeps its caveat, by whichever way it comes.
+    invented = {(row.id, row.text) for row in starter_rows()}
+    count = sum((row.id, row.text) in invented for row in corpus.rows)
+    if count and count == len(corpus.rows):
+        return replace(corpus, kind=STARTER, description=DESCRIPTIONS[STARTER])
+    if count:
+        described = f"{corpus.description}, with {count} rows of {DESCRIPTIONS[STARTER]}"
+        return replace(corpus, description=described)
+    return corpus
+
+
 def _from_germeval(source: Path) -> Corpus:
-    from omt.data import builder
+    from dataset_script import omt_dataset as builder
 
     try:
         splits, notes = builder.read_germeval(source)
@@ -83,9 +130,11 @@ def _from_table(survey: Survey, human_only: bool) -> Corpus:
         elif is_missing(answer.text):
             left_out["with no text"] += 1
         else:
-            split = _SPLIT_NAMES.get(split_labels.get(cell["split"], cell["split"]).lower(), "")
-            if columns["split"] is not None and not split:
-                raise table.error(answer.row, "the split is unknown. Write train, dev or test")
+            named = split_labels.get(cell["split"], cell["split"])
+            try:
+                split = "" if columns["split"] is None else split_named(named)
+            except ValueError as error:
+                raise table.error(answer.row, str(error)) from error
             person = "" if answer.participant == f"row{answer.row}" else answer.participant
             rows.append(Row(answer.id, answer.text, label, person, split))
             by_model += cell["source"] == "model"

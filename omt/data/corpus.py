@@ -19,6 +19,11 @@ DESCRIPTIONS = {
     "(Schönbrodt et al. 2020, doi:10.23668/psycharchives.2738, CC BY 4.0)",
     "table": "a table of labelled answers supplied by the user",
 }
+_SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
+    "test": "test",
+}
 _SPLIT_FOLDS = 7  # one fold for dev, one for test
 
 
@@ -33,10 +38,11 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Corpus:
-    kind: str  # starter, germeval, pse or table
+    kind: str  # starter, germeval, pse, table or pooled
     description: str  # goes into cards, so it holds neither answers nor paths
     rows: list[Row]
     notes: list[str] = field(default_factory=list)  # what was dropped or repaired
+    sources: Sequence["Corpus"] = ()  # of a pooled one
 
     @property
     def digest(self) -> str:
@@ -50,6 +56,9 @@ class Corpus:
     def with_splits(self, seed: int = DEFAULT_SEED) -> "Corpus":
         """This corpus with train and dev rows, and test rows unless its own split has none."""
         given = {row.split for row in self.rows}
+        if "" in given and len(given) > 1:  # pooled from sources with and without splits
+            drawn = replace(self, rows=self.part("")).with_splits(seed).rows
+            return replace(self, rows=[*(row for row in self.rows if row.split), *drawn])
         if {"train", "dev"} <= given:
             return self
         if "train" in given:
@@ -64,6 +73,28 @@ class Corpus:
         else:
             raise OmtError("No row has the split 'train'. Mark some, or remove that column.")
         return replace(self, rows=rows)
+
+
+def split_named(name: str) -> str:
+    if name.lower() not in _SPLIT_NAMES:
+        raise ValueError(f"the split {name[:20]!r} is unknown. Write train, dev or test")
+    return _SPLIT_NAMES[name.lower()]
+
+
+def pooled(sources: Sequence[Corpus]) -> Corpus:
+    """One corpus of several. Two sources' participant 7 are two people."""
+    if len(sources) == 1:
+        return sources[0]
+    marks = [source.digest[:8] for source in sources]
+    if len(set(marks)) < len(marks):
+        raise OmtError("Two of the sources hold the same rows. Give each only once.")
+    rows = [
+        row._replace(group=row.group and f"{mark}/{row.group}")
+        for mark, source in sorted(zip(marks, sources, strict=True))
+        for row in source.rows
+    ]
+    described = [f"{source.description} ({len(source.rows)} rows)" for source in sources]
+    return Corpus("pooled", ", pooled with ".join(described), rows, sources=sources)
 
 
 def learnable(rows: Sequence[Row]) -> list[Row]:

@@ -8,6 +8,7 @@ from typing import Any, NotRequired, TypedDict, cast
 from omt.data.corpus import DESCRIPTIONS
 from omt.engines.choice import Choice
 from omt.engines.familiarity import Familiarity
+from omt.engines.language import GERMAN
 from omt.errors import OmtError, first_line
 from omt.io.files import FORMAT_VERSION, digest_files, read_json
 from omt.io.weights import weights_digest
@@ -45,6 +46,7 @@ class Stage(TypedDict):
     description: str
     sha256: NotRequired[str]
     rows: NotRequired[dict[str, int]]  # by split
+    sources: NotRequired[list["Stage"]]  # if several were pooled
 
 
 class Teacher(TypedDict):
@@ -53,6 +55,11 @@ class Teacher(TypedDict):
     agreement: float  # the share of answers to which the student gives the teacher's code
     n: int
     data: str  # which answers those were
+
+
+class EncoderTerms(TypedDict):
+    licence: str  # the Hub's id, or "" if it is not known
+    notice: str  # the text of its licence files
 
 
 class Provenance(TypedDict, total=False):
@@ -67,6 +74,8 @@ class Provenance(TypedDict, total=False):
     system: str
     encoder: str
     base_model: str | None
+    encoder_terms: EncoderTerms
+    languages: list[str]
     started_from: str | None
     recipe: dict[str, object]
     settings: dict[str, object]
@@ -83,6 +92,7 @@ class ModelInfo:
     weights: str = ""  # their digest
     changed: bool = False  # since omt-coder saved them. No stored score, prior or check then holds.
     notice: str = ""
+    languages: tuple[str, ...] = (GERMAN,)  # of the answers for which its codes count
     provenance: Provenance = field(default_factory=Provenance)
     metrics: dict[str, Any] = field(default_factory=dict, repr=False)  # metrics.json
     choice: Choice = field(default_factory=Choice)  # holds the training prior
@@ -92,6 +102,11 @@ class ModelInfo:
     def stages(self) -> list[Stage]:
         """The corpora that it learnt from, oldest first."""
         return _stages(self.provenance)
+
+    @property
+    def is_starter_only(self) -> bool:
+        """Whether it learnt from invented answers alone, so that its records hold no secret."""
+        return {stage["kind"] for stage in self.stages} == {"starter"}
 
     @property
     def training_data(self) -> str:
@@ -123,7 +138,7 @@ def _stages(provenance: Provenance) -> list[Stage]:
 
 def _still_true(provenance: Provenance) -> Provenance:
     """What a record still says of weights that were trained further."""
-    names = ("notice", "encoder", "base_model")
+    names = ("notice", "encoder", "base_model", "encoder_terms", "languages")
     kept = cast(Provenance, {key: value for key, value in provenance.items() if key in names})
     kept["earlier_data"] = [*_stages(provenance), {"kind": "unknown", "description": _UNRECORDED}]
     kept["changed"] = True
@@ -147,7 +162,9 @@ def _read(folder: Path, hashing: bool) -> ModelInfo:
         provenance = _still_true(provenance)
     changed = changed or provenance.get("changed", False)  # as an export of such a folder says
     digest = model_hash(folder) if hashing else ""
-    about = ModelInfo(folder, digest, weights, changed, notice, provenance)
+    languages = (GERMAN, *(config.get("languages") or provenance.get("languages") or ()))
+    known = tuple(dict.fromkeys(languages))
+    about = ModelInfo(folder, digest, weights, changed, notice, known, provenance)
     if changed:
         return about
     return replace(

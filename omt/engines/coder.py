@@ -5,14 +5,13 @@ import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from omt.engines.about import ModelInfo
 from omt.engines.engine import Engine, Scores
-from omt.engines.language import is_foreign
+from omt.engines.language import language_flag
 from omt.errors import OmtError
 from omt.layouts.answers import is_empty
 from omt.scheme import aspects, split_code
@@ -25,9 +24,10 @@ _CHUNK = 4096
 @dataclass(frozen=True)
 class Prediction:
     """One answer's code. An empty answer has none, and is not code 0.
+    Nor has one that is flagged "not_german": the model has not learnt its language.
 
     `motive` or `level` is "" if the model was not trained on it. `flags` may hold
-    "empty", "truncated", "not_german" and "unfamiliar".
+    "empty", "truncated", "not_german", "other_language" and "unfamiliar".
     """
 
     code: str = ""
@@ -90,12 +90,20 @@ class Coder:
         """Logits for one or more texts that are not empty."""
         return self.engine.scores(texts)
 
-    def predict(self, texts: str | Iterable[str | None]) -> list[Prediction]:
-        """A prediction for each text, in order. Repeated texts are coded once."""
+    def predict(
+        self, texts: str | Iterable[str | None], any_language: bool = False
+    ) -> list[Prediction]:
+        """A prediction for each text, in order. Repeated texts are coded once.
+
+        `any_language` keeps the guess for an answer in a language that the model has not learnt.
+        That serves to measure or explain the model, never to score people.
+        """
         cleaned = [clean_text(text) for text in ([texts] if isinstance(texts, str) else texts)]
         found = {"": Prediction(flags=("empty",))}
         for verdicts in self.verdicts(cleaned):
-            found.update(zip(verdicts.texts, self._predictions(*verdicts[1:]), strict=True))
+            for text, own in zip(verdicts.texts, self._predictions(*verdicts[1:]), strict=True):
+                counts = any_language or "not_german" not in own.flags
+                found[text] = own if counts else Prediction(flags=own.flags)
         return [found[text] for text in cleaned]
 
     def verdicts(self, cleaned: Iterable[str]) -> Iterator[Verdicts]:
@@ -110,10 +118,6 @@ class Coder:
             shares = softmax(logits)
             yield Verdicts(chunk, shares, self._ranks(shares), self._flags(chunk, truncated))
 
-    def prediction(self, probabilities: Sequence[float], flags: Sequence[str]) -> Prediction:
-        shares = np.array([probabilities])
-        return next(self._predictions(shares, self._ranks(shares), [tuple(flags)]))
-
     def _ranks(self, probabilities: np.ndarray) -> np.ndarray:
         favoured = probabilities * self.choice.weights(self.codes)
         best = favoured.argmax(1)
@@ -121,10 +125,17 @@ class Coder:
         return np.column_stack([best, favoured.argmax(1)])
 
     def _flags(self, texts: Sequence[str], truncated: Sequence[bool]) -> list[tuple[str, ...]]:
-        marks = {"truncated": truncated, "not_german": list(map(is_foreign, texts))}
-        if self.familiarity:
-            marks["unfamiliar"] = self.familiarity.unfamiliar(texts).tolist()
-        return [tuple(compress(marks, row)) for row in zip(*marks.values(), strict=True)]
+        wording = [language_flag(text, self.about.languages) for text in texts]
+        if self.familiarity:  # it knows only the spelling of the training answers
+            unfamiliar = self.familiarity.unfamiliar(texts).tolist()
+            wording = [
+                flag or ("unfamiliar" if is_odd else "")
+                for flag, is_odd in zip(wording, unfamiliar, strict=True)
+            ]
+        return [
+            tuple(filter(None, ("truncated" if is_cut else "", flag)))
+            for is_cut, flag in zip(truncated, wording, strict=True)
+        ]
 
     def _predictions(
         self, probabilities: np.ndarray, ranks: np.ndarray, flags: Sequence[tuple[str, ...]]

@@ -1,11 +1,13 @@
 """Where a model runs, and in which precision."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import torch
 
-from omt.errors import OmtError
+from omt.errors import OmtError, first_line
 
 _DTYPES = {
     **dict.fromkeys(("float32", "fp32"), torch.float32),
@@ -37,7 +39,32 @@ class Placement(NamedTuple):
         return max(_FEWEST_GPU_TOKENS, min(fitting, _MOST_GPU_TOKENS))
 
 
-def _device(name: str) -> torch.device:
+@contextmanager
+def enough_memory(remedy: str) -> Iterator[None]:
+    """CUDA has an error type for a lack of memory. MPS says it in words."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+            raise
+        raise OmtError(
+            f"The GPU ran out of memory. Close what else uses it, or {remedy} or --device cpu."
+        ) from error
+
+
+def _usable(device: torch.device) -> torch.device:
+    """torch also lists a GPU for which it has no code, and fails only when it computes there."""
+    try:
+        (torch.ones(1, device=device) + 1).item()
+    except RuntimeError as error:
+        raise OmtError(
+            f"This build of torch cannot use the GPU {device} ({first_line(error)}). Add "
+            "--device cpu, or install a build for your GPU from https://pytorch.org."
+        ) from error
+    return device
+
+
+def find_device(name: str) -> torch.device:
     counts = {
         "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,
         "mps": int(torch.backends.mps.is_available()),
@@ -45,7 +72,7 @@ def _device(name: str) -> torch.device:
     }
     present = [kind for kind, count in counts.items() if count]
     if name == "auto":
-        return torch.device(present[0])
+        return _usable(torch.device(present[0]))
     parts = re.fullmatch(r"(cpu|cuda|mps)(?::(\d{1,3}))?", name)
     if not parts:
         raise OmtError(f"There is no device {name!r}. Choose auto, cpu, cuda, cuda:N or mps.")
@@ -54,12 +81,12 @@ def _device(name: str) -> torch.device:
             f"torch finds no device {name} on this computer. Choose {' or '.join(present)}, "
             "or install a build of torch for your GPU."
         )
-    return torch.device(parts[1], int(parts[2])) if parts[2] else torch.device(name)
+    return _usable(torch.device(parts[1], int(parts[2])) if parts[2] else torch.device(name))
 
 
 def place(device: str = "auto", dtype: str = "auto", fast: bool = False) -> Placement:
     """`fast` picks the precision where `dtype` leaves it open."""
-    where = _device(device)
+    where = find_device(device)
     if dtype == "auto":
         quickest = torch.int8 if where.type == "cpu" else torch.float16
         return Placement(where, quickest if fast else torch.float32)

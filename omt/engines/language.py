@@ -1,19 +1,23 @@
-"""Notice answers that are clearly not German.
+"""Notice answers that are clearly not German, or not in any language that a model has learnt.
 
 The identifier takes most of a second and 100 MB to load, and longer for an answer than all other
 work around the model. So it is asked only about answers that do not look German at a glance.
 """
 
 import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
-_LANGUAGES = ("de", "en", "fr", "es", "it", "pt", "nl", "pl", "tr", "ru", "uk", "ar", "zh")
+GERMAN = "de"
+LANGUAGES = ("de", "en", "fr", "es", "it", "pt", "nl", "pl", "tr", "ru", "uk", "ar", "zh")
 _FEWEST_LETTERS = 12  # shorter fragments cannot be told apart
-_MOST_GERMAN = 0.03
+_DOUBT = 0.03  # a language that is less probable is ruled out
+_ANSWERS_TO_LEARN, _SHARE_TO_LEARN = 100, 0.2
 _LONGEST = 1000  # characters
 
 # Common in German, and rare in the other languages. "die", "er", "was" and "will" are not.
@@ -37,7 +41,7 @@ def _identifier() -> "LanguageIdentifier":
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    identifier.set_languages(_LANGUAGES)
+    identifier.set_languages(LANGUAGES)
     return identifier
 
 
@@ -49,11 +53,28 @@ def _looks_german(text: str) -> bool:
     return lacking <= 0 or lacking <= len(_GERMAN_SPELLING.findall(text))
 
 
-def is_foreign(text: str) -> bool:
+def _foreign_odds(text: str) -> dict[str, float]:
+    """Each language's probability, the highest first. Empty if the text may be German."""
     text = text[:_LONGEST].lower()
     if _looks_german(text):
-        return False
+        return {}
     words = " ".join(re.findall(r"[^\W\d_]+", text))
     if len(words) < _FEWEST_LETTERS:
-        return False
-    return bool(dict(_identifier().rank(words))["de"] < _MOST_GERMAN)
+        return {}
+    odds = dict(_identifier().rank(words))
+    return odds if odds[GERMAN] < _DOUBT else {}
+
+
+def language_flag(text: str, learnt: Collection[str] = (GERMAN,)) -> str:
+    """Nothing for German, "other_language" for another that was `learnt`, else "not_german"."""
+    if not (odds := _foreign_odds(text)):
+        return ""
+    is_learnt = sum(odds.get(language, 0) for language in learnt) >= _DOUBT
+    return "other_language" if is_learnt else "not_german"
+
+
+def languages_of(texts: Sequence[str]) -> set[str]:
+    """German, and every language of which there are enough training answers."""
+    counts = Counter(next(iter(_foreign_odds(text)), GERMAN) for text in texts)
+    enough = min(_ANSWERS_TO_LEARN, _SHARE_TO_LEARN * len(texts))
+    return {GERMAN, *(language for language, count in counts.items() if count >= enough)}

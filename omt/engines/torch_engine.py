@@ -9,16 +9,16 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
+from configuration_omt import head_rows
+from modeling_omt import OmtForMotiveLevel
 from omt.engines.batching import sorted_batches
-from omt.engines.devices import Placement
+from omt.engines.devices import Placement, enough_memory
 from omt.engines.engine import Engine, Scores
 from omt.engines.kernels import prepacked, suits_onednn
 from omt.engines.threads import side_by_side
 from omt.engines.tokens import Tokens
 from omt.errors import OmtError
 from omt.model.checkpoints import is_omt_model, open_model, opening
-from omt.model.configuration_omt import head_rows
-from omt.model.modeling_omt import OmtForMotiveLevel
 from omt.model.packed import Layer, can_pack, layers_of, packed_summaries
 from omt.model.tokenization import pad, token_limit
 
@@ -64,7 +64,8 @@ class TorchEngine(Engine):
                     part.to(dtype)
         else:
             self.model.to(dtype)
-        self.model.to(device)
+        with enough_memory("add --fast"):
+            self.model.to(device)
 
     @cached_property
     def _layers(self) -> list[Layer]:
@@ -118,15 +119,11 @@ class TorchEngine(Engine):
         batches = list(sorted_batches(ids, self._budget))
         jobs = [[ids[index] for index in batch] for batch in batches]
         run, threads = partial(self._run, self._layers), torch.get_num_threads()
-        try:
+        with enough_memory("add --fast"):
             if self.model.device.type == "cpu" and threads > 1 and len(jobs) >= 2 * threads:
                 outputs = side_by_side(run, jobs)
             else:
                 outputs = list(map(run, jobs))
-        except torch.OutOfMemoryError as error:
-            raise OmtError(
-                "The GPU ran out of memory. Close what else uses it, or add --fast or --device cpu."
-            ) from error
         return [index for batch in batches for index in batch], outputs
 
     @torch.inference_mode()

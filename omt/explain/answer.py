@@ -18,7 +18,7 @@ from omt.scheme import code_name
 
 def explain(coder: TransformerCoder, text: str, gradients: bool = False) -> dict[str, Any]:
     """An empty answer has no code and no tokens. Of a long one, only what the model reads."""
-    (prediction,) = coder.predict([text])
+    (prediction,) = coder.predict([text], any_language=True)
     pieces = read_pieces(coder, clean_text(text))
     (raw,) = cls_attention(coder, [pieces])
     attention = scaled(raw).tolist()

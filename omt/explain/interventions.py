@@ -66,7 +66,14 @@ def faithfulness(coder: TransformerCoder, texts: Sequence[str], seed: int) -> Sh
     """How far the predicted motive's and level's probability falls without the top words."""
     generator = np.random.default_rng(seed)
     answers = [read_pieces(coder, text) for text in texts]
-    cases = list(zip(answers, cls_attention(coder, answers), coder.predict(texts), strict=True))
+    cases = list(
+        zip(
+            answers,
+            cls_attention(coder, answers),
+            coder.predict(texts, any_language=True),
+            strict=True,
+        )
+    )
     methods, table = ("attention", "gradients", "chance"), []
     for part in ("motive", "level"):
         drops = []

@@ -11,7 +11,7 @@ from omt.findings.measures import Measures
 from omt.findings.overview import Findings
 from omt.findings.validation import Progress, Validation, caveats, progress, union
 from omt.findings.wording import Language, Note, joined
-from omt.study.records import UNNAMED
+from omt.study.records import UNLEARNT, UNNAMED
 
 # By the name with which the paragraph cites them.
 _REFERENCES = {
@@ -101,6 +101,31 @@ def _model(evidence: Evidence) -> Iterator[Note]:
                 data=data,
             )
     yield from names.notices(run.training_data for run in evidence.runs)
+
+
+def _languages(evidence: Evidence) -> Iterator[Note]:
+    if other := int(evidence.flagged("other_language").sum()):
+        yield Note(
+            "The model also coded {n:answer|answers} identified as not German.",
+            "Das Modell kodierte auch {n:Antwort|Antworten} in einer anderen Sprache als Deutsch.",
+            n=other,
+        )
+    if (unlearnt := evidence.flagged(UNLEARNT) & ~evidence.has_guess).any():
+        yield Note(
+            "The model gave no code to {n:answer|answers} identified as being in a language that "
+            "it had not learnt; humans coded {coded} of them.",
+            "Für {n:Antwort|Antworten} in einer Sprache, die es nicht gelernt hatte, vergab das "
+            "Modell keinen Code; Menschen kodierten {coded} davon.",
+            n=int(unlearnt.sum()),
+            coded=int((unlearnt & evidence.coded_for()).sum()),
+        )
+    waiting = unlearnt & ~evidence.coded_for()
+    if waiting.any() and evidence.contents.has_participants:
+        yield Note(
+            "Person scores are therefore missing for {n:person|people}.",
+            "Für {n:Person|Personen} fehlen daher Personenwerte.",
+            n=len(set(evidence.people[waiting].tolist())),
+        )
 
 
 def _sample(evidence: Evidence, samples: Sequence[Progress]) -> Note:
@@ -336,6 +361,7 @@ def methods_paragraph(findings: Findings, language: Language = "en") -> str:
     sentences = [
         *_material(evidence),
         *_model(evidence),
+        *_languages(evidence),
         *_humans(evidence, estimates.validation),
         *_agreements(findings),
         *_correction(estimates),

@@ -13,7 +13,7 @@ _MOTIVES = {"0": "kein Motiv", "A": "Anschluss", "L": "Leistung", "M": "Macht", 
 _CELLS = {
     "A": "Intimität|Geselligkeit|Umgang mit Zurückweisung|Suche nach Sicherheit|Einsamkeit",
     "L": "Flow|Gütemaßstab|Umgang mit Misserfolg|Leistungsdruck|Angst vor Misserfolg",
-    "M": "prosoziale Führung|Status|Selbstbehauptung|Dominanz, gehemmte Macht|Ohnmacht",
+    "M": "prosoziale Führung|Einfluss|Selbstbehauptung|Dominanz, gehemmte Macht|Ohnmacht",
     "F": "Freude am Selbst|Lob und Beachtung|Selbstwachstum|Selbstschutz|Angst vor Entwertung",
 }
 _DIRECTIONS = {"approach": "Annäherung", "avoidance": "Vermeidung"}
@@ -28,6 +28,9 @@ _DESCRIPTIONS = {
 }
 _PHRASES = {
     "; then ": "; danach ",
+    ", pooled with ": ", zusammen mit ",
+    r" \((\d+) rows\)": r" (\1 Zeilen)",
+    r", with (\d+) rows of ": r", darunter \1 Zeilen aus dieser Quelle: ",
     "data that the model folder does not record": "Daten, die der Modellordner nicht nennt",
     r"(\d+) of its (\d+) rows model-labelled": r"\1 ihrer \2 Zeilen von einem Modell kodiert",
 }

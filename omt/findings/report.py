@@ -23,7 +23,12 @@ FLAGS = {
         "answers longer than the model reads", "Antworten, die länger sind, als das Modell liest"
     ),
     "not_german": Note(
-        "answers that seem not to be German", "Antworten, die nicht deutsch zu sein scheinen"
+        "answers in a language that the model did not learn, which only a human can code",
+        "Antworten in einer Sprache, die das Modell nicht gelernt hat; sie kodiert nur ein Mensch",
+    ),
+    "other_language": Note(
+        "answers in another language than German, which the model has coded",
+        "Antworten in einer anderen Sprache als Deutsch, die das Modell kodiert hat",
     ),
     "unfamiliar": Note(
         "answers unlike the training data", "Antworten, die den Trainingsdaten nicht ähneln"

@@ -11,6 +11,7 @@ from omt.findings.estimates import TOO_SMALL, Estimates
 from omt.findings.evidence import Evidence
 from omt.findings.validation import FEWEST_PEOPLE, Validation, caveats, validate
 from omt.findings.wording import Note, verbatim
+from omt.study.records import UNLEARNT
 
 GOOD_ICC, PEOPLE_FOR_ICC = 0.8, 20  # trained coders reach about 0.85 among themselves
 FAIR_KAPPA, ANSWERS_FOR_KAPPA = 0.6, 100
@@ -169,7 +170,19 @@ def study_warnings(evidence: Evidence) -> list[Note]:
                 total=guessed,
             )
         )
-    if guessed and (uncoded := int((~evidence.has_guess & ~evidence.coded_for()).sum())):
+    lacking, unlearnt = ~evidence.has_guess & ~evidence.coded_for(), evidence.flagged(UNLEARNT)
+    if waiting := int((lacking & unlearnt).sum()):
+        notes.append(
+            Note(
+                "In a language that the model did not learn, and so without a code until a human "
+                "gives one: {n:answer|answers}. Their writers have no person scores.",
+                "In einer Sprache, die das Modell nicht gelernt hat, und daher ohne Code, bis ein "
+                "Mensch einen vergibt: {n:Antwort|Antworten}. Wer sie schrieb, hat keine "
+                "Personenwerte.",
+                n=waiting,
+            )
+        )
+    if guessed and (uncoded := int((lacking & ~unlearnt).sum())):
         notes.append(
             Note(
                 "Still without any code: {n:answer|answers}.",

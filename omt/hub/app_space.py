@@ -4,9 +4,11 @@ import shutil
 from importlib.metadata import requires
 from pathlib import Path
 
+import configuration_omt
+import dataset_script
+import modeling_omt
 import omt
 from omt.example import example_file
-from omt.hub.cards import template_file
 from omt.hub.repository import Repository
 from omt.io.files import write_text
 
@@ -34,10 +36,12 @@ def stage_app(root: Path, repo: str, uploads: bool) -> Repository:
     """The Space carries the package's source, so it needs no release on a package index."""
     staged = Repository.create(root, f"{repo}-app", "space", "docker")
     package = staged.folder / "omt"
-    unneeded = shutil.ignore_patterns("__pycache__", ".*", "starter")
+    unneeded = shutil.ignore_patterns("__pycache__", ".*", "*.jsonl", "*.safetensors")
     shutil.copytree(Path(omt.__file__).parent, package, ignore=unneeded)
-    for name in ("model_card.md", "dataset_card.md"):
-        shutil.copy(template_file(name), package / "hub")
+    builder = Path(dataset_script.__file__).parent
+    shutil.copytree(builder, staged.folder / builder.name, ignore=unneeded)
+    for module in (configuration_omt, modeling_omt):
+        shutil.copy(str(module.__file__), staged.folder)
     shutil.copy(example_file(), package)
     needed = [line for line in requires("omt-coder") or [] if "extra ==" not in line]
     write_text(staged.folder / "requirements.txt", "\n".join([*needed, "captum"]) + "\n")

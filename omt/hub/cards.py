@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jinja2
-from huggingface_hub import DatasetCardData, EvalResult, ModelCardData
+from huggingface_hub import CardData, DatasetCardData, EvalResult, ModelCardData
 
+from omt.data.corpus import DESCRIPTIONS
 from omt.engines.about import CHANGED, LIMITS_OF_USE, MODEL_FORMAT, ModelInfo
 from omt.engines.coder import Coder
-from omt.io.files import read_json
+from omt.hub.licences import DATA_LICENCES, OTHER_NAME, licence_for
+from omt.io.files import read_json, write_text
 from omt.metrics.display import MEASURES, interval_text
-from omt.scheme import fits
-from omt.training.reference import reference_scores
+from omt.scheme import CODES, aspects, fits
 
 if TYPE_CHECKING:
     from omt.hub.onnx_files import BrowserFiles
@@ -29,6 +30,7 @@ EXAMPLES = (
     ("zeigt dem neuen kollegen geduldig, wie es geht. hilft einfach gern", "M1"),
     ("Alle gucken sie an. Sie schämt sich und wäre am liebsten unsichtbar.", "F5"),
 )
+_TEMPLATES = Path(__file__).parents[1] / "templates"
 _TAGS = ["operant-motive-test", "implicit-motives", "psychology"]
 
 
@@ -46,32 +48,43 @@ class Publication:
     licence: str | None = None
     dataset: str | None = None
     widget: Widget | None = None
-
-
-def template_file(name: str) -> Path:
-    """A wheel has the card texts beside this file; a checkout has them at its top."""
-    here = Path(__file__).parent
-    places = (here, here.parents[1], here.parents[1] / "dataset_script")
-    return next(place / name for place in places if (place / name).exists())
+    is_shipped: bool = False  # with the package, as a starter model is
 
 
 def _render(name: str, metadata: Any, **values: Any) -> str:
-    text = template_file(name).read_text(encoding="utf-8")
+    text = (_TEMPLATES / name).read_text(encoding="utf-8")
     template = jinja2.Template(text, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    return f"---\n{metadata.to_yaml()}\n---\n\n{template.render(limits=LIMITS_OF_USE, **values)}\n"
+    # A copy shares no list between two keys. YAML would write that as an anchor.
+    header = CardData(**json.loads(json.dumps(metadata.to_dict()))).to_yaml()
+    return f"---\n{header}\n---\n\n{template.render(limits=LIMITS_OF_USE, **values)}\n"
 
 
-def _sample_outputs(coder: Coder) -> list[dict[str, Any]]:
+def _licence_fields(licence: str) -> dict[str, Any]:
+    named = {"license_name": OTHER_NAME, "license_link": "LICENSE"} if licence == "other" else {}
+    return {"license": licence, **named}
+
+
+class Behaviour(NamedTuple):
+    """What a card tells of a model, and only the loaded model knows."""
+
+    codes: Sequence[str]
+    limit: int | None  # of tokens
+    examples: list[dict[str, Any]]  # with their outputs, as the Hub's widget shows them
+
+
+def behaviour(coder: Coder) -> Behaviour:
     entries = []
-    for (text, _), prediction in zip(EXAMPLES, coder.predict(t for t, _ in EXAMPLES), strict=True):
+    for (text, _), prediction in zip(
+        EXAMPLES, coder.predict([text for text, _ in EXAMPLES]), strict=True
+    ):
         best = sorted(prediction.probabilities.items(), key=lambda item: -item[1])[:5]
         output = [{"label": code, "score": round(score, 4)} for code, score in best]
         entries.append({"text": text, "output": output})
-    return entries
+    return Behaviour(coder.codes, getattr(coder, "limit", None), entries)
 
 
 def model_card(
-    coder: Coder,
+    shown: Behaviour,
     about: ModelInfo,
     folder: Path,
     source: str,
@@ -86,8 +99,8 @@ def model_card(
     split = "test" if "test" in metrics else "dev"
     scores = metrics.get(split, {})
     measured = {key: name for key, name in MEASURES.items() if scores.get(key) is not None}
-    title = Path(source).name
-    kinds = {stage["kind"] for stage in about.stages}
+    title, quoted = Path(source).name, json.dumps(source, ensure_ascii=False)
+    licence = licence_for(about, published.licence)
     results = [
         EvalResult(
             task_type="text-classification",
@@ -102,9 +115,8 @@ def model_card(
         if data
     ]
     metadata = ModelCardData(
-        language="de",
-        # Other data may bind the weights to its own terms, which only the publisher knows.
-        license=published.licence or ("apache-2.0" if kinds == {"starter"} else "other"),
+        language="de" if len(about.languages) == 1 else list(about.languages),
+        **_licence_fields(licence.id),
         library_name="transformers" if form in ("custom", "stock") else None,
         base_model=provenance.get("base_model"),
         datasets=[dataset] if dataset else None,
@@ -112,14 +124,16 @@ def model_card(
         tags=_TAGS,
         model_name=title,
         eval_results=results or None,
-        widget=_sample_outputs(coder),
+        widget=shown.examples,
     )
-    limit = getattr(coder, "limit", None)
     return _render(
         "model_card.md",
         metadata,
         title=title,
-        source=json.dumps(source, ensure_ascii=False),
+        source=f"omt.starter_model({quoted})" if published.is_shipped else quoted,
+        ready=published.is_shipped,
+        has_motives=aspects(shown.codes)[0],
+        has_levels=aspects(shown.codes)[1],
         form=form,
         id=source,
         models=published.models,
@@ -128,14 +142,16 @@ def model_card(
         is_bound="weights_digest" in provenance,
         outside=metrics.get("outside", []),
         teacher=provenance.get("teacher"),
-        reference=reference_scores(about),
-        choice=coder.choice.note,
-        codes=coder.codes,
+        choice=about.choice.note,
+        codes=shown.codes,
         notice=about.notice,
         config=read_json(folder / "config.json", MODEL_FORMAT) if form == "custom" else {},
+        licence=licence,
+        languages=about.languages,
+        is_multilingual=provenance.get("recipe", {}).get("multilingual"),
         system=provenance.get("system"),
         encoder=provenance.get("encoder", "its encoder"),
-        max_length=f"It reads the first {limit} tokens of an answer." if limit else "",
+        max_length=f"It reads the first {shown.limit} tokens of an answer." if shown.limit else "",
         training_data=about.training_data,
         data=data,
         split=split,
@@ -144,30 +160,82 @@ def model_card(
         results=[(n, f"{scores[k]:.3f}", interval_text(scores, k)) for k, n in measured.items()],
         example=EXAMPLES[0][0],
         tuning=[
-            (text, next((code for code in coder.codes if fits(code, label)), coder.codes[0]))
+            (text, next((code for code in shown.codes if fits(code, label)), shown.codes[0]))
             for text, label in EXAMPLES[:2]
         ],
     )
+
+
+def write_card(
+    shown: Behaviour,
+    about: ModelInfo,
+    folder: Path,
+    source: str,
+    form: str = "custom",
+    published: Publication | None = None,
+) -> None:
+    """README.md, and the files that it refers to for its licence."""
+    write_text(folder / "README.md", model_card(shown, about, folder, source, form, published))
+    licence = licence_for(about, published.licence if published else None)
+    licence.write(folder, about.provenance.get("encoder", "its encoder"))
 
 
 def dataset_card(
     repo: str, kind: str, description: str, sizes: Mapping[str, int], codes: Sequence[str]
 ) -> str:
     files = [{"split": split, "path": f"data/{split}.parquet"} for split in sizes]
+    return _dataset_card(
+        repo, kind, description, sizes, codes, [{"config_name": "default", "data_files": files}]
+    )
+
+
+def starter_card(sizes: Mapping[str, int]) -> str:
+    """dataset_script/README.md, by which `datasets.load_dataset` reads that folder."""
+    from dataset_script.omt_dataset import features
+
+    files = {
+        "default": [{"split": split, "path": f"starter/{split}.jsonl"} for split in sizes],
+        "english": [{"split": "test", "path": "starter/test_english.jsonl"}],
+    }
+    configs = [{"config_name": name, "data_files": own} for name, own in files.items()]
+    columns = features(starter=True)._to_yaml_list()
+    info = [{"config_name": name, "features": columns} for name in files]
+    return _dataset_card(
+        "dataset_script",
+        "starter",
+        DESCRIPTIONS["starter"],
+        sizes,
+        CODES,
+        configs,
+        dataset_info=info,
+    )
+
+
+def _dataset_card(
+    repo: str,
+    kind: str,
+    description: str,
+    sizes: Mapping[str, int],
+    codes: Sequence[str],
+    configs: list[Any],
+    **more: Any,
+) -> str:
     creators = ["machine-generated"] if kind == "starter" else None
     metadata = DatasetCardData(
         language="de",
-        license={"starter": "apache-2.0", "pse": "cc-by-4.0"}.get(kind, "other"),
+        **_licence_fields(DATA_LICENCES.get(kind, "other")),
         annotations_creators=creators,
         language_creators=creators,
         task_categories=["text-classification"],
         tags=_TAGS,
-        configs=[{"config_name": "default", "data_files": files}],
+        configs=configs,
+        **more,
     )
     return _render(
         "dataset_card.md",
         metadata,
-        title=Path(repo).name,
+        title="The starter corpus" if more else Path(repo).name,
+        has_english=len(configs) > 1,
         source=json.dumps(repo),
         kind=kind,
         description=description,

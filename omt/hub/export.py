@@ -1,24 +1,29 @@
 """A trained model in the forms that other tools read: custom, stock and ONNX."""
 
+import copy
 import shutil
 import tempfile
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from tokenizers import Tokenizer
+from tokenizers.models import Unigram
+from transformers import PreTrainedTokenizerFast
 
+import configuration_omt
+import modeling_omt
 from omt.engines.about import METRICS, PROVENANCE, ModelInfo, read_about
 from omt.engines.familiarity import FAMILIARITY
 from omt.engines.transformer import TransformerCoder
 from omt.errors import OmtError
-from omt.hub.cards import model_card
+from omt.hub.cards import behaviour, write_card
 from omt.hub.onnx_files import NoOnnx, write_onnx
 from omt.hub.twin import NoTwin, open_twin, save_twin
 from omt.io.files import atomic_folder, write_json, write_text
 from omt.io.weights import SHARD_INDEX, WEIGHTS, weight_files, weights_digest
 from omt.loading import load_transformer
-from omt.model import configuration_omt, modeling_omt
 from omt.model.checkpoints import is_omt_model, save_model
 from omt.model.portability import editing, make_portable
 
@@ -28,6 +33,7 @@ SETTINGS_FILES = (
     *("added_tokens.json", "vocab.txt", "vocab.json", "merges.txt"),
     *("sentencepiece.bpe.model", "spm.model", "spiece.model"),
 )
+_WHOLE_VOCABULARY = 250_000  # pieces in a multilingual encoder
 
 
 def _copy(source: Path, folder: Path, names: Iterable[str]) -> None:
@@ -37,14 +43,21 @@ def _copy(source: Path, folder: Path, names: Iterable[str]) -> None:
 
 
 def _write_records(source: Path, about: ModelInfo, folder: Path) -> None:
-    """What is known of the weights in `source` also holds for the same model in another form."""
-    provenance = dict(about.provenance)
+    """What is known of the weights in `source` also holds for the same model in another form.
+
+    Nothing that comes from the wording of people's answers goes along: neither their digest,
+    nor the record of familiar spellings, which gives away names and whole sentences.
+    """
+    provenance: Any = copy.deepcopy(about.provenance)
+    for stage in [provenance.get("data", {}), *provenance.get("earlier_data", [])]:
+        if stage.get("kind") != "starter":
+            stage.pop("sha256", None)
     if about.changed:
         provenance["changed"] = True
         with editing(folder / "config.json") as config:
             config.update(prior=None, balance=0.0, weights_digest=weights_digest(folder))
     else:
-        _copy(source, folder, (METRICS, FAMILIARITY))
+        _copy(source, folder, [METRICS, FAMILIARITY] if about.is_starter_only else [METRICS])
     if "weights_digest" in provenance:  # a record that had none must not gain one unchecked
         provenance["weights_digest"] = weights_digest(folder)
     if provenance:
@@ -74,7 +87,12 @@ def _write_onnx(coder: TransformerCoder, folder: Path) -> None:
     tokenizer.save(str(folder / "tokenizer.json"))
     write_json(
         folder / "config.json",
-        {"codes": coder.codes, "notice": coder.about.notice, **asdict(coder.choice)},
+        {
+            "codes": coder.codes,
+            "notice": coder.about.notice,
+            "languages": coder.about.languages,
+            **asdict(coder.choice),
+        },
     )
 
 
@@ -91,8 +109,25 @@ def _equip_for_transformers(coder: TransformerCoder, folder: Path) -> None:
     write_text(folder / "requirements.txt", "\n".join(needed) + "\n")
 
 
+def _check_vocabulary(coder: TransformerCoder) -> None:
+    """Release 0.1 cut a student's vocabulary down to the pieces of its training answers."""
+    config, backend = coder.model.config, getattr(coder.tokenizer, "backend_tokenizer", None)
+    is_cut = (
+        type(coder.tokenizer) is PreTrainedTokenizerFast
+        and isinstance(getattr(backend, "model", None), Unigram)
+        and config.pooling == "mean"
+        and len(coder.tokenizer) < _WHOLE_VOCABULARY
+    )
+    if is_cut and not (coder.about.is_starter_only or getattr(config, "public_vocabulary", False)):
+        raise OmtError(
+            f"The vocabulary of {coder.folder} shows which word pieces its training answers had, "
+            "so it cannot be exported or published. Make the student again with omt distill."
+        )
+
+
 def write_form(coder: TransformerCoder, form: str, folder: Path) -> None:
     """Fill `folder` with the model in one form, and its records."""
+    _check_vocabulary(coder)
     {"custom": _write_custom, "stock": _write_stock, "onnx": _write_onnx}[form](coder, folder)
     _write_records(coder.folder, coder.about, folder)
     if form != "onnx":
@@ -120,4 +155,4 @@ def export(model: str, form: str, output: Path) -> None:
             raise OmtError(f"{error} Use the model as it is, or --format onnx.") from error
         except NoOnnx as error:
             raise OmtError(f"{error}\nFor other tools there is also --format stock.") from error
-        write_text(folder / "README.md", model_card(coder, coder.about, folder, source, form))
+        write_card(behaviour(coder), coder.about, folder, source, form)

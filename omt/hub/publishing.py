@@ -9,14 +9,14 @@ from omt.data.corpora import STARTER, load_corpus
 from omt.data.corpus import DEFAULT_SEED, Corpus
 from omt.engines.transformer import TransformerCoder
 from omt.errors import OmtError
-from omt.hub.cards import Publication, Widget, model_card
+from omt.hub.cards import Publication, Widget, behaviour, write_card
 from omt.hub.export import write_form
+from omt.hub.licences import licence_for
 from omt.hub.onnx_files import BrowserFiles, NoOnnx, write_browser_files
 from omt.hub.repository import Repository
 from omt.hub.staging import stage_dataset, stage_metric
 from omt.hub.twin import NoTwin
 from omt.hub.widget import stage_widget
-from omt.io.files import write_text
 
 logger = logging.getLogger(__name__)
 
@@ -98,6 +98,8 @@ def stage_all(
     """In the order of their upload, so that none refers to files that are not yet there."""
     if student:
         _check_student(student, coder)
+    for each in filter(None, (coder, student)):
+        licence_for(each.about, licence)  # a licence that the encoder forbids fails now
     provenance, datasets, widgets = coder.about.provenance, [], []
     models = _stage_models(root, repo, coder, student)
     ids = {role: model.repository.id for role, model in models.items()}
@@ -112,7 +114,6 @@ def stage_all(
         widgets.append(stage_widget(root, repo, running, host.id, files))
         published.widget = Widget(widgets[0].id, host.id, files)
     for staged, own, form in models.values():
-        card = model_card(own, own.about, staged.folder, staged.id, form, published)
-        write_text(staged.folder / "README.md", card)
+        write_card(behaviour(own), own.about, staged.folder, staged.id, form, published)
     staged_models = [model.repository for model in models.values()]
     return [*datasets, *staged_models, stage_metric(root, repo), *widgets]

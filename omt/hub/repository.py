@@ -1,10 +1,17 @@
 """A repository as a folder, exactly as it will be uploaded."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from omt.errors import OmtError
 from omt.io.files import write_text
+
+
+def check_id(repo: str, option: str) -> None:
+    if not re.fullmatch(r"(?!.*(--|\.\.))\w[\w.-]*/\w([\w.-]{0,80}\w)?", repo, re.ASCII):
+        raise OmtError(f"{option} {repo} is not of the form OWNER/NAME, as in my-lab/omt-coder.")
 
 
 @dataclass(frozen=True)

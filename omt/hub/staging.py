@@ -4,49 +4,29 @@ import re
 import shutil
 from pathlib import Path
 
-import datasets
-
-from omt.data import builder
+from dataset_script import omt_dataset as builder
 from omt.data.corpus import Corpus
+from omt.data.hub_datasets import as_dataset, codes_of
 from omt.hub.cards import dataset_card
+from omt.hub.licences import DATA_LICENCES, OTHER_TEXT
 from omt.hub.repository import Repository
 from omt.io.files import write_text
 from omt.metrics.omt_metric import omt_metric, scores
-from omt.scheme import CODES, aspects, codes_for, split_code
-
-
-def _examples(corpus: Corpus) -> dict[str, list[builder.Example]]:
-    """Participant ids stay local, and so do a table's own ids, which may contain them."""
-    return {
-        split: [
-            builder.Example(
-                row.id if corpus.kind == "germeval" else f"{name}-{number}",
-                row.text,
-                *split_code(row.label),
-            )
-            for number, row in enumerate(corpus.part(split), 1)
-        ]
-        for split, name in builder.HUB_SPLITS.items()
-    }
 
 
 def stage_dataset(root: Path, repo: str, corpus: Corpus) -> Repository:
     staged = Repository.create(root, f"{repo}-data", "dataset")
-    labels = {row.label for row in corpus.rows}
-    codes = CODES if all(aspects(labels)) else codes_for(labels)
-    is_starter = corpus.kind == "starter"
-    splits = builder.read_starter() if is_starter else _examples(corpus)
-    sizes = {}
-    for split, name in builder.HUB_SPLITS.items():
-        if records := [builder.record(example, codes) for example in splits[split]]:
-            sizes[name] = len(records)
-            rows = datasets.Dataset.from_list(records, builder.features(codes, is_starter))
-            (staged.folder / "data").mkdir(exist_ok=True)
-            rows.to_parquet(staged.folder / "data" / f"{name}.parquet")
+    dataset = as_dataset(corpus, anonymous=True)
+    for name, rows in dataset.items():
+        rows.to_parquet(staged.folder / "data" / f"{name}.parquet")
     # Not named after the repository: datasets refuses one that has a script of its own name.
     shutil.copyfile(builder.__file__, staged.folder / "omt_dataset.py")
-    card = dataset_card(staged.id, corpus.kind, corpus.description, sizes, codes)
+    card = dataset_card(
+        staged.id, corpus.kind, corpus.description, dataset.num_rows, codes_of(corpus)
+    )
     write_text(staged.folder / "README.md", card)
+    if corpus.kind not in DATA_LICENCES:
+        write_text(staged.folder / "LICENSE", OTHER_TEXT)
     return staged
 
 

@@ -9,14 +9,14 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 from transformers import AutoModelForSequenceClassification
 
+from configuration_omt import OmtConfig
+from modeling_omt import OmtForMotiveLevel
 from omt.errors import OmtError
 from omt.model.checkpoints import open_model, opening, save_model
-from omt.model.configuration_omt import OmtConfig
-from omt.model.modeling_omt import OmtForMotiveLevel
 
 # Folding loses how a code's logit splits into its motive's and its level's. This file keeps it.
 HEADS = "omt_heads.safetensors"
-_SHARED_SETTINGS = ("notice", "prior", "balance")
+_SHARED_SETTINGS = ("notice", "prior", "balance", "languages")
 
 
 class NoTwin(OmtError):

@@ -1,40 +1,67 @@
 """Upload staged repositories, each in one commit."""
 
 import logging
-from collections.abc import Iterator, Sequence
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError
 
 from omt import __version__
 from omt.errors import OmtError, first_line
+from omt.hub.licences import OTHER_TEXT
 from omt.hub.repository import Repository
 
 logger = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
+
+_BUSY, _PAUSES = (429, 503), (2, 10, 30, 120)  # seconds
+_NO_ROOM = re.compile(r"quota|storage|no room", re.IGNORECASE)
 _AGAIN = "Its old version is untouched, and it is safe to run the command again."
 _PAID_PLAN = (
     "A Space that runs a server, as the app does, needs a paid plan on Hugging Face. "
     "Without one, use the widget, which is free, or run omt app on your own computer."
 )
-# What an earlier upload may have left. Anything else, such as a LICENSE, is the owner's and stays.
+# What an earlier upload may have left. Anything else is the owner's and stays.
 _OURS = (
     *("data/*", "omt/*", "onnx/*", "*.safetensors", "*.index.json", "pytorch_model*.bin"),
     *("metrics.json", "provenance.json", "familiarity.json", "*_omt.py"),
     *("tokenizer*.json", "special_tokens_map.json", "added_tokens.json"),
-    *("vocab.*", "merges.txt", "*.model"),
+    *("vocab.*", "merges.txt", "*.model", "LICENSE"),
 )
 
 
-def check_token() -> None:
-    if not get_token():
+def check_token(token: str | None = None) -> None:
+    if not (token or get_token()):
         raise OmtError(
             "There is no Hugging Face token. Run `hf auth login` or set HF_TOKEN, with write "
             "access. --dry-run FOLDER needs none."
         )
+
+
+def account(token: str | None) -> str:
+    try:
+        return str(HfApi(token=token).whoami()["name"])
+    except Exception as error:  # the client raises its own types, and those of its HTTP library
+        raise OmtError(
+            f"The Hub did not say whose token this is ({first_line(error)}). Check the token and "
+            "the network, or name the repository as OWNER/NAME."
+        ) from error
+
+
+def _refusal(error: BaseException | None) -> HfHubHTTPError | None:
+    """The client wraps some of the Hub's refusals, and passes on others."""
+    while error and not isinstance(error, HfHubHTTPError):
+        error = error.__cause__
+    return error
 
 
 @contextmanager
@@ -43,50 +70,88 @@ def _talking_about(repo: Repository) -> Iterator[None]:
         yield
     except OmtError:
         raise
-    except Exception as error:  # the client wraps some failures, and passes on others
-        cause = error if isinstance(error, HfHubHTTPError) else error.__cause__
-        if not isinstance(cause, HfHubHTTPError):
+    except Exception as error:
+        if not (cause := _refusal(error)):
             problem = f"The Hub could not be reached for {repo.id} ({first_line(error)})."
             raise OmtError(f"{problem} Check the network. {_AGAIN}") from error
         status = cause.response.status_code
         if status == 402 and repo.sdk not in (None, "static"):
             raise OmtError(f"The Hub refused {repo.id} (HTTP 402). {_PAID_PLAN}") from error
-        fix = "Check that the token may write to that account. " if status in (401, 403) else ""
+        fix = ""
+        if _NO_ROOM.search(cause.server_message or "") or status in (402, 413):
+            fix = "The account's storage is full: delete something there, or raise its quota. "
+        elif status in _BUSY:
+            fix = "It is busy, so wait a few minutes. "
+        elif status in (401, 403):
+            fix = "Check that the token may write to that account. "
         reason = f"HTTP {status}, {cause.server_message or 'no reason given'}"
         raise OmtError(f"The Hub refused {repo.id} ({reason}). {fix}{_AGAIN}") from error
 
 
-def upload(repositories: Sequence[Repository], public: bool) -> None:
-    api, present = HfApi(), {}
-    for repo in repositories:  # settle who can see each one before any file is sent
-        with _talking_about(repo):
-            api.create_repo(
-                repo.id, repo_type=repo.type, private=not public, exist_ok=True, space_sdk=repo.sdk
-            )
-            info: Any = api.repo_info(repo.id, repo_type=repo.type)
-        if not public and not info.private:
-            raise OmtError(
-                f"{repo.id} exists and is public, so nothing was uploaded to it. "
-                "Add --public, make it private on the Hub, or choose another --repo."
-            )
-        if public and info.private:
-            logger.warning("%s stays private. Change that in its settings on the Hub.", repo.id)
-        present[repo.id] = [sibling.rfilename for sibling in info.siblings or []]
-    for repo in repositories:
-        files = repo.files()
-        stale = [
-            name
-            for name in present[repo.id]
-            if name not in files and any(fnmatchcase(name, pattern) for pattern in _OURS)
-        ]
-        with _talking_about(repo):
-            api.create_commit(
-                repo.id,
-                [
-                    *(CommitOperationAdd(name, path) for name, path in files.items()),
-                    *map(CommitOperationDelete, stale),
-                ],
-                repo_type=repo.type,
-                commit_message=f"Publish with omt-coder {__version__}",
-            )
+def _patiently(repo: Repository, call: Callable[[], Result]) -> Result:
+    """Try again while the Hub says that it is busy."""
+    with _talking_about(repo):
+        for pause in _PAUSES:
+            try:
+                return call()
+            except Exception as error:
+                refusal = _refusal(error)
+                if not refusal or refusal.response.status_code not in _BUSY:
+                    raise
+                asked = refusal.response.headers.get("Retry-After", "")
+                seconds = min(int(asked), _PAUSES[-1]) if asked.isdecimal() else pause
+                logger.warning("The Hub is busy. Trying again in %d s.", seconds)
+                time.sleep(seconds)
+        return call()
+
+
+def _prepare(api: HfApi, repo: Repository, public: bool) -> list[str]:
+    """Make sure that the repository exists, and list its files."""
+    api.create_repo(
+        repo.id, repo_type=repo.type, private=not public, exist_ok=True, space_sdk=repo.sdk
+    )
+    info: Any = api.repo_info(repo.id, repo_type=repo.type)
+    if not public and not info.private:
+        raise OmtError(
+            f"{repo.id} exists and is public, so nothing was uploaded to it. "
+            "Add --public, make it private on the Hub, or choose another --repo."
+        )
+    if public and info.private:
+        logger.warning("%s stays private. Change that in its settings on the Hub.", repo.id)
+    return [sibling.rfilename for sibling in info.siblings or []]
+
+
+def _has_owners_licence(api: HfApi, repo: Repository) -> bool:
+    with tempfile.TemporaryDirectory() as cache:
+        path = api.hf_hub_download(repo.id, "LICENSE", repo_type=repo.type, cache_dir=cache)
+        return Path(path).read_bytes() != OTHER_TEXT.encode()
+
+
+def _commit(api: HfApi, repo: Repository, present: Sequence[str]) -> None:
+    files = repo.files()
+    if "LICENSE" in present and _has_owners_licence(api, repo):
+        files.pop("LICENSE", None)
+        present = [name for name in present if name != "LICENSE"]
+    stale = [
+        name
+        for name in present
+        if name not in files and any(fnmatchcase(name, pattern) for pattern in _OURS)
+    ]
+    api.create_commit(
+        repo.id,
+        [
+            *(CommitOperationAdd(name, path) for name, path in files.items()),
+            *map(CommitOperationDelete, stale),
+        ],
+        repo_type=repo.type,
+        commit_message=f"Publish with omt-coder {__version__}",
+    )
+
+
+def upload(repositories: Sequence[Repository], public: bool, token: str | None = None) -> None:
+    api = HfApi(token=token)
+    # Settle who can see each one before any file is sent.
+    present = [_patiently(repo, partial(_prepare, api, repo, public)) for repo in repositories]
+    for repo, files in zip(repositories, present, strict=True):
+        _patiently(repo, partial(_commit, api, repo, files))
         logger.info("Published %s %s", repo.type, repo.id)

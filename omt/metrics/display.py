@@ -64,3 +64,9 @@ def scores_text(scores: Mapping[str, Any], details: bool = True) -> str:
         columns = ("surest share coded automatically", "lowest confidence", "accuracy")
         parts += [markdown_table(columns, coverage), per_code_table(scores)]
     return "\n\n".join(parts)
+
+
+def result_text(metrics: Mapping[str, Any], data: str) -> str:
+    """The short scores of a training's held-out rows: its test split, or else dev."""
+    split = "test" if "test" in metrics else "dev"
+    return f"The {split} split of {data}\n{scores_text(metrics[split], details=False)}"

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from transformers import PreTrainedConfig
 
+from modeling_omt import OmtForMotiveLevel
 from omt.errors import OmtError, first_line
 from omt.io.weights import weights_digest
-from omt.model.modeling_omt import OmtForMotiveLevel
 from omt.model.portability import editing, make_portable
 from omt.model.tokenization import load_tokenizer
 

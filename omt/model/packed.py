@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from omt.model.modeling_omt import OmtForMotiveLevel
+from modeling_omt import OmtForMotiveLevel
 
 _LIKE_BERT = ("bert", "camembert", "electra", "roberta", "xlm-roberta")
 
@@ -198,7 +198,8 @@ def packed_summaries(
 
 def summaries(model: OmtForMotiveLevel, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
     """What the heads read of right-padded ids, from the packed pass wherever that suits."""
-    if input_ids.device.type == "cpu" and can_pack(model.encoder):
+    suits = input_ids.device.type == "cpu" and not model.is_gradient_checkpointing
+    if suits and can_pack(model.encoder):
         return packed_summaries(model, layers_of(model.encoder), input_ids, attention_mask)
     states = model.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
     return model.summarise(states, attention_mask)

@@ -2,8 +2,8 @@
 
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
-from omt.model.configuration_omt import OmtConfig
-from omt.model.modeling_omt import OmtForMotiveLevel
+from configuration_omt import OmtConfig
+from modeling_omt import OmtForMotiveLevel
 
 AutoConfig.register(OmtConfig.model_type, OmtConfig, exist_ok=True)
 AutoModel.register(OmtConfig, OmtForMotiveLevel, exist_ok=True)

@@ -2,7 +2,7 @@
 
 from omt.engines.about import notices_for
 from omt.engines.familiarity import study_warning
-from omt.study.records import Filter
+from omt.study.records import UNLEARNT, Filter
 from omt.study.store import Store
 
 
@@ -12,6 +12,13 @@ def after_coding(store: Store) -> list[str]:
     unfamiliar = sum(store.predicted(run.number, "unfamiliar") for run in runs)
     coded = sum(store.predicted(run.number) for run in runs)
     notes = [*(run.note for run in runs), study_warning(unfamiliar, coded)]
+    flagged = store.find(Filter(flag=UNLEARNT)) if runs else []
+    if waiting := sum(answer.awaits_human for answer in flagged):
+        notes.append(
+            f"Answers in a language that the model did not learn: {waiting:,}. They have no code, "
+            "and their writers no scores, until a human codes them (omt review). "
+            "Or code the study with --model starter-multilingual."
+        )
     return [note for note in dict.fromkeys(notes) if note]
 
 

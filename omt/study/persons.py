@@ -16,7 +16,7 @@ from omt.io.variables import Cell, Variable
 from omt.layouts.answers import PERSON_FLAGS, natural_key, some
 from omt.scheme import CODES, LEVELS, MOTIVES, aspects, split_code
 from omt.study.columns import labelled_sheet
-from omt.study.records import CodedAnswer
+from omt.study.records import UNLEARNT, CodedAnswer
 from omt.study.store import Store
 
 Whose = Literal["final", "model", "human"]
@@ -97,7 +97,9 @@ def _person(
 ) -> dict[str, Cell]:
     given = sum(answer.is_given for answer in answers)
     coded = [own for answer in answers if (own := _only(answer, whose)).code]
-    known = known if coded else set()
+    # Counts without these answers would be too low, and for some groups more than for others.
+    unlearnt = whose != "human" and any(_only(a, whose).awaits_human for a in answers)
+    known = known if coded and not unlearnt else set()
     counts = Counter(column for answer in coded for column in count_columns(answer.code))
     expected, sources = _expected(coded), {answer.source for answer in coded}
     nonzero = sum(answer.code != "0" for answer in coded)
@@ -109,6 +111,7 @@ def _person(
         "no_answers": not given,
         "uncoded": len(coded) < given,
         "disputed": any(answer.disputed for answer in answers),
+        UNLEARNT: unlearnt,
     }
 
     def shares(prefix: str, total: int) -> dict[str, Cell]:
@@ -142,11 +145,11 @@ def _person(
 def _add_residuals(columns: list[str], persons: list[list[Cell]]) -> None:
     """Each motive's count less what a straight line on word count predicts, over this study."""
     # Counted from the end, since a row begins with the person's names and variables.
-    coded, words = (columns.index(name) - len(columns) for name in ("coded", "words"))
+    words = columns.index("words") - len(columns)
     counted = [columns.index(motive) - len(columns) for motive in MOTIVES[1:]]
-    scored = [index for index, person in enumerate(persons) if person[coded]]
+    scored = [index for index, person in enumerate(persons) if person[counted[0]] is not None]
     residuals = {}
-    if len(scored) > 2 and persons[scored[0]][counted[0]] is not None:
+    if len(scored) > 2:
         design = np.array([[1, persons[index][words]] for index in scored], float)
         counts = np.array([[persons[index][c] for c in counted] for index in scored], float)
         found = counts - design @ np.linalg.lstsq(design, counts)[0]
@@ -229,6 +232,9 @@ def summary(store: Store, whose: Whose = "final") -> list[str]:
                 len(pictures) > len(set(pictures))
             ),
             "No answers, so their scores are missing": not any(a.is_given for a in own),
+            "Answers in a language that the model did not learn, so their scores are missing": (
+                whose != "human" and any(_only(answer, whose).awaits_human for answer in own)
+            ),
             "Scored on human and model codes, which have other base rates "
             "(--source model keeps one scale)": whose == "final" and {"human", "model"} <= sources,
         }

@@ -2,7 +2,7 @@
 
 from omt.errors import OmtError
 from omt.study.database import Value
-from omt.study.records import Filter
+from omt.study.records import UNLEARNT, Filter
 
 # The one definition of "coded by a human": the adjudicated code, else the one that all coders
 # gave. It is '' while they disagree, and NULL if nobody has coded the answer.
@@ -16,25 +16,30 @@ END FROM standing WHERE answer = answers.number AND kind != 'skip'
 
 
 def coded(condition: str = "1") -> str:
-    """Rows for CodedAnswer. :run chooses a model run; NULL is the one that counts."""
+    """Rows for CodedAnswer. :run chooses a model run; NULL is the one that counts.
+
+    A model's code for an answer in a language that it did not learn is stored, but never counts.
+    """
     # The OFFSET keeps SQLite from working the verdict out anew wherever it is used.
     return f"""
     SELECT
         a.number, a.id, a.participant, a.wave, a.picture, a.text,
-        coalesce(p.flags, '') || ' ' || a.flags AS flags,
+        coalesce(made.flags, '') || ' ' || a.flags AS flags,
         a.kept,
         coalesce(nullif(verdict, ''), p.code, '') AS code,
-        CASE WHEN verdict != '' THEN 'human' ELSE coalesce(r.source, '') END AS source,
+        CASE WHEN verdict != '' THEN 'human' WHEN p.run THEN r.source ELSE '' END AS source,
         coalesce(verdict, '') AS human_code,
         verdict IS '' AS disputed,
-        CASE WHEN r.source = 'model' THEN p.code ELSE '' END AS model_code,
+        CASE WHEN r.source = 'model' THEN coalesce(p.code, '') ELSE '' END AS model_code,
         p.confidence,
         coalesce(p.runner_up, '') AS runner_up,
         p.probabilities,
-        p.run
+        made.run
     FROM (SELECT *, ({_VERDICT}) AS verdict FROM answers WHERE {condition} LIMIT -1 OFFSET 0) AS a
-    LEFT JOIN predictions AS p ON p.run = coalesce(:run, a.run) AND p.answer = a.number
-    LEFT JOIN runs AS r ON r.number = p.run
+    LEFT JOIN predictions AS made ON made.run = coalesce(:run, a.run) AND made.answer = a.number
+    LEFT JOIN runs AS r ON r.number = made.run
+    LEFT JOIN predictions AS p ON p.rowid = made.rowid
+        AND NOT (r.source = 'model' AND instr(made.flags, '{UNLEARNT}'))
     """
 
 

@@ -11,6 +11,7 @@ Design = Literal["random", "people", "doubtful", "chosen"]
 
 UNNAMED = "human"  # the coder, where nobody gave a name
 SEEN = "seen_in_training"  # the flag of an answer that the model was trained on
+UNLEARNT = "not_german"  # the flag of an answer in a language that the model did not learn
 
 
 class CodedAnswer(NamedTuple):
@@ -38,6 +39,11 @@ class CodedAnswer(NamedTuple):
     @property
     def probabilities(self) -> dict[str, float]:
         return dict(zip(self.codes, self.shares, strict=True))
+
+    @property
+    def awaits_human(self) -> bool:
+        """Whether its language has left it without a code."""
+        return UNLEARNT in self.flags and not self.code
 
     @property
     def is_given(self) -> bool:

@@ -7,11 +7,11 @@ import numpy as np
 
 from omt.errors import OmtError
 from omt.study.matching import text_key
-from omt.study.records import CodedAnswer, Design, Sample
+from omt.study.records import UNLEARNT, CodedAnswer, Design, Sample
 from omt.study.store import Store
 
 DOUBTFUL_BELOW = 0.5
-_DOUBTFUL_FLAGS = {"truncated", "not_german", "unfamiliar"}
+_DOUBTFUL_FLAGS = {"truncated", UNLEARNT, "unfamiliar"}
 
 
 def population(store: Store) -> Iterator[CodedAnswer]:
@@ -68,7 +68,7 @@ def draw_doubtful(store: Store, below: float = DOUBTFUL_BELOW) -> Sample:
     doubtful = sorted(
         (answer.confidence or 0, answer.number)
         for answer in population(store)
-        if answer.model_code
+        if (answer.model_code or UNLEARNT in answer.flags)
         and ((answer.confidence or 0) < below or _DOUBTFUL_FLAGS & set(answer.flags))
     )
     return choose(store, (number for _, number in doubtful), "doubtful")

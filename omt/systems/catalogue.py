@@ -79,5 +79,7 @@ def parse_encoders(options: list[str]) -> dict[str, str]:
         role, _, name = option.rpartition("=")
         if role and role not in ENCODERS:
             raise OmtError(f"--encoder {option}: before the = write one of {', '.join(ENCODERS)}.")
-        encoders[role or "bert"] = name
+        if (role := role or "bert") in encoders:
+            raise OmtError(f"--encoder is given more than once for {role}. Give it once.")
+        encoders[role] = name
     return encoders

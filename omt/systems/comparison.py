@@ -103,7 +103,9 @@ def compare(
                 logger.info("Fold %d of %d: %s", number, len(parts), system.name)
                 try:
                     engine = bench.fit(system)
-                    codes = list(map(scored_code, engine.as_coder().predict(texts)))
+                    codes = list(
+                        map(scored_code, engine.as_coder().predict(texts, any_language=True))
+                    )
                 except (OmtError, MemoryError, RuntimeError) as error:
                     failures[system.name] = first_line(error)
                     logger.warning("%s cannot run: %s", system.name, error)

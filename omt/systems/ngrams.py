@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
@@ -62,6 +62,15 @@ class Ngrams(Featurizer):
         except ValueError as error:
             raise OmtError("The training texts hold no words. Check the text column.") from error
         self._learn(vectorizer.get_feature_names_out().tolist(), vectorizer.idf_)
+
+    def keep_shared(self, texts: Sequence[str], people: Sequence[str]) -> None:
+        """Forget every n-gram that only one person used. It may be her name or her address."""
+        writers = np.unique(people, return_inverse=True)[1]
+        wrote = sparse.csr_matrix((np.ones(len(texts)), (writers, np.arange(len(texts)))))
+        shared = (wrote @ self.transform(texts)).getnnz(axis=0) > 1
+        if not shared.any():
+            raise OmtError("No two people's training answers share a word. Add more people.")
+        self._learn(list(compress(self._columns, shared)), self._idf[shared])
 
     def transform(self, texts: Sequence[str]) -> Matrix:
         @lru_cache(4096)  # common words

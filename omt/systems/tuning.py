@@ -74,7 +74,9 @@ def tune(corpus: Corpus, system: System, output: Path, options: Options, trials:
         else:
             bench.options = replace(options, settings=settings)
             coder = bench.fit(system).as_coder()
-            codes = list(map(scored_code, coder.predict(row.text for row in bench.dev)))
+            codes = list(
+                map(scored_code, coder.predict([row.text for row in bench.dev], any_language=True))
+            )
             score = score_labels(codes, [row.label for row in bench.dev])["macro_f1"]
         logger.info("Trial %d: dev macro F1 %.3f with %s", trial.number, score, trial.params)
         return float(score)

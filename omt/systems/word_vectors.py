@@ -1,6 +1,8 @@
 """The mean of a text's fastText vectors."""
 
+import sys
 from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,9 +14,15 @@ from omt.systems.parts import Featurizer, State, preprocess
 _MOST_WORDS = 200_000  # of a file's commonest, kept for words that training never saw
 
 
+def _gensim() -> Any:
+    if sys.version_info >= (3, 14) and not find_spec("gensim"):
+        raise OmtError("fastText vectors need gensim, and that needs Python 3.13 or older.")
+    return require("gensim.models", "paper")
+
+
 def read_vectors(path: Path) -> Any:
     """gensim's view of a fastText .bin or .vec file."""
-    models = require("gensim.models", "paper")
+    models = _gensim()
     try:
         if path.name.removesuffix(".gz").endswith(".bin"):
             return models.fasttext.load_facebook_vectors(str(path))
@@ -26,7 +34,7 @@ def read_vectors(path: Path) -> Any:
 
 
 def train_vectors(texts: Sequence[str], seed: int) -> Any:
-    models = require("gensim.models", "paper")
+    models = _gensim()
     sentences = [preprocess(text).split() for text in texts]
     words = sum(map(len, sentences))
     return models.FastText(

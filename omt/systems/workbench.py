@@ -98,7 +98,10 @@ class Workbench:
         key = f"{name} {task}" if name.startswith("bert-ft") else name
         if key not in self._featurizers:
             featurizer = self._new_featurizer(name, task)
-            featurizer.fit([row.text for row in self.train])
+            featurizer.fit(texts := [row.text for row in self.train])
+            if name == "char-2-5":  # the paper's own feature sets stay as it describes them
+                assert isinstance(featurizer, Ngrams)
+                featurizer.keep_shared(texts, [row.group or row.text for row in self.train])
             self._featurizers[key] = featurizer
         return self._featurizers[key]
 

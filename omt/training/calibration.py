@@ -3,12 +3,14 @@
 import numpy as np
 import torch
 
+from modeling_omt import OmtForMotiveLevel
 from omt.metrics.calibration import fit_scaling
-from omt.model.modeling_omt import OmtForMotiveLevel
 
 
 def _head_parameters(model: OmtForMotiveLevel) -> dict[str, torch.nn.Parameter]:
-    return {name: p for name, p in model.named_parameters() if name.split(".")[0].endswith("_head")}
+    """With an adapter, only the heads' trained copies."""
+    trained = ((name, p) for name, p in model.named_parameters() if p.requires_grad)
+    return {name: p for name, p in trained if name.split(".")[0].endswith("_head")}
 
 
 def base_rates(targets: np.ndarray, earlier: np.ndarray) -> np.ndarray:

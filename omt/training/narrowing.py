@@ -6,8 +6,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from modeling_omt import OmtForMotiveLevel
 from omt.engines.batching import sorted_batches
-from omt.model.modeling_omt import OmtForMotiveLevel
 from omt.model.packed import Layer, layers_of, packed_summaries
 from omt.model.tokenization import pad
 

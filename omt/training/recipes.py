@@ -11,6 +11,7 @@ from omt.io.files import read_json
 
 GERMAN_BERT = "google-bert/bert-base-german-cased"  # the paper's encoder
 GBERT = "deepset/gbert-base"
+MPNET = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 
 
 class Schedule(NamedTuple):
@@ -58,6 +59,9 @@ class Recipe:
     fold_case: bool = True  # see omt.model.tokenization.fold_case
     group_by_length: bool = True
     mixed_precision: bool = True  # where the processor has 16-bit arithmetic
+    dropout: bool = True  # at the encoder's own rates
+    multilingual: bool = False  # the encoder carries what it learns over to other languages
+    adapter_rank: int = 0  # train a LoRA adapter of this rank, rather than the layers themselves
     keep_best: bool = False  # the epoch with the best dev macro F1, rather than the last
 
     def __post_init__(self) -> None:
@@ -75,6 +79,8 @@ class Recipe:
         for name in ("warmup", "frozen_layers"):
             if not 0 <= given.get(name, 0) < 1:
                 raise OmtError(f"The setting {name} is a share: at least 0, and below 1.")
+        if self.adapter_rank < 0:
+            raise OmtError("The setting adapter_rank must be 0, for no adapter, or more.")
         if self.max_length < 4:
             raise OmtError("The setting max_length must be at least 4.")
         if self.pooling not in ("cls", "mean"):
@@ -87,18 +93,39 @@ class Recipe:
             raise OmtError(f"There is no setting {min(unknown)}. Choose from: {', '.join(names)}.")
         return replace(self, **{k: v for k, v in settings.items() if v is not None})
 
-    def schedule(self, rows: int, going_on: bool = False) -> Schedule:
+    def filled(self, rows: int, going_on: bool = False) -> "Recipe":
         """This recipe's own settings, and for the rest those that suit `rows` training rows."""
         schedules = [*(_GOING_ON.items() if going_on else ()), *_SCHEDULES.items()]
-        usual = next(schedule for most, schedule in schedules if rows <= most)
-        own = {name: getattr(self, name) for name in Schedule._fields}
-        return usual._replace(**{name: value for name, value in own.items() if value is not None})
+        usual = next(schedule for most, schedule in schedules if rows <= most)._asdict()
+        return self.changed({k: v for k, v in usual.items() if getattr(self, k) is None})
 
+
+_STARTER = Recipe(
+    epochs=2,
+    batch_size=16,
+    learning_rate=1.5e-4,
+    frozen_layers=0.25,
+    balance=0,
+    layer_decay=0.9,
+    head_rate_factor=5,
+    warmup=0.04,
+    adapter_rank=32,
+)
 
 RECIPES = {
     "default": Recipe(),
     "gbert": Recipe(),  # a released name for what is now the default
-    # As much as two cores get through in under 25 minutes.
+    "starter": _STARTER,
+    "starter-multilingual": replace(
+        _STARTER,
+        encoder=MPNET,
+        epochs=1,
+        frozen_layers=0.5,
+        pooling="mean",
+        dropout=False,
+        multilingual=True,
+    ),
+    # As much of the starter corpus as two recent cores get through in half an hour.
     "demo": Recipe(
         epochs=2, batch_size=32, learning_rate=2e-4, frozen_layers=0.5, balance=0, layer_decay=0.85
     ),
@@ -128,6 +155,7 @@ STUDENT = Recipe(
     frozen_layers=0,
     layer_decay=0.95,
     head_rate_factor=40,
+    dropout=False,  # a student learns too little rather than too much
 )
 
 
@@ -138,3 +166,8 @@ def find_recipe(name: str) -> Recipe:
     if Path(name).is_file():
         return Recipe().changed(read_json(Path(name)))
     raise OmtError(f"There is no recipe {name}. Give a JSON file or one of: {', '.join(RECIPES)}.")
+
+
+def usual_recipe(kind: str) -> Recipe:
+    """The recipe for a corpus of this kind, where none is named."""
+    return RECIPES["demo" if kind == "starter" else "default"]

@@ -7,11 +7,12 @@ import numpy as np
 import torch
 from transformers import PreTrainedTokenizerBase
 
+from configuration_omt import head_rows
+from modeling_omt import OmtForMotiveLevel
 from omt.data.corpus import Row
+from omt.engines.language import LANGUAGES, languages_of
 from omt.errors import OmtError
 from omt.model.checkpoints import is_omt_model, open_encoder, open_model
-from omt.model.configuration_omt import head_rows
-from omt.model.modeling_omt import OmtForMotiveLevel
 from omt.model.tokenization import fold_case, token_limit
 from omt.scheme import aspects, codes_for, fits
 from omt.training.calibration import base_rates, shift_logits
@@ -90,5 +91,8 @@ def starting_point(
     prior = base_rates(targets(train, codes), earlier)
     if recipe.start_at_prior:
         shift_logits(model, np.log(prior / earlier))
+    learnt = LANGUAGES if recipe.multilingual else languages_of([row.text for row in train])
+    model.config.languages = sorted({*model.config.languages, *learnt})
+    model.config.balance = recipe.balance or 0
     model.config.prior = dict(zip(codes, prior.tolist(), strict=True))
     return model, tokenizer

@@ -13,10 +13,11 @@ from tokenizers import Tokenizer
 from torch import nn
 from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
+from modeling_omt import OmtForMotiveLevel
+from omt.data.starter_corpus import starter_rows
 from omt.engines.transformer import TransformerCoder
 from omt.errors import OmtError
 from omt.model.checkpoints import is_omt_model, open_encoder, open_model
-from omt.model.modeling_omt import OmtForMotiveLevel
 from omt.model.tokenization import encode, fold_case, token_limit
 from omt.training.narrowing import narrow
 
@@ -96,7 +97,7 @@ def _common_words(tokenizer: PreTrainedTokenizerBase) -> list[str]:
     return [*map(str.lower, words), *map(str.capitalize, words)]
 
 
-def _from_encoder(teacher: TransformerCoder, encoder: str, texts: Sequence[str]) -> Student:
+def _from_encoder(teacher: TransformerCoder, encoder: str) -> Student:
     if is_omt_model(encoder):
         model, tokenizer = open_model(encoder)
         if model.config.codes != teacher.codes:
@@ -107,15 +108,18 @@ def _from_encoder(teacher: TransformerCoder, encoder: str, texts: Sequence[str])
     model, tokenizer = open_encoder(
         encoder, codes=teacher.codes, interaction=teacher.model.config.interaction, pooling="mean"
     )
-    known = [*texts, *_common_words(teacher.tokenizer)]
+    # The vocabulary gets published, so it must not depend on the user's answers.
+    invented = [row.text for row in starter_rows() if row.split == "train"]
+    known = [*invented, *_common_words(teacher.tokenizer)]
+    model.config.public_vocabulary = True
     return Student(model, trim_vocabulary(model, fold_case(tokenizer), known), encoder)
 
 
-def _usual(teacher: TransformerCoder, texts: Sequence[str]) -> Student:
+def _usual(teacher: TransformerCoder) -> Student:
     """MiniLM knows more than a wide model's lowest layers do, at the same cost."""
     if teacher.model.config.encoder_config.hidden_size > _MINILM_WIDTH:
         try:
-            return _from_encoder(teacher, MINILM, texts)
+            return _from_encoder(teacher, MINILM)
         except OmtError as error:
             logger.warning("%s\nThe student is cut from the teacher, and may be worse.", error)
     return Student(teacher.model, teacher.tokenizer, None)
@@ -125,7 +129,7 @@ def new_student(
     teacher: TransformerCoder, encoder: str | None, layers: int | None, texts: Sequence[str]
 ) -> Student:
     """The lowest `layers` of `encoder`. Left open, they are chosen to suit the teacher."""
-    whole = _from_encoder(teacher, encoder, texts) if encoder else _usual(teacher, texts)
+    whole = _from_encoder(teacher, encoder) if encoder else _usual(teacher)
     shape = whole.model.config.encoder_config
     if layers is None:
         most = shape.num_hidden_layers // (1 if whole.encoder else 2)

@@ -3,6 +3,7 @@
 from flask import Blueprint, g, render_template, request
 from werkzeug.wrappers import Response
 
+from omt import starter
 from omt.app.language import _
 from omt.app.models import Card, card_of, is_model
 from omt.app.remarks import Refusal
@@ -12,8 +13,6 @@ from omt.app.views.context import STUDY, back, go, local_only, store, study_path
 from omt.engines.about import read_about
 
 pages = Blueprint("models", __name__)
-
-_DEMO = "demo"
 
 
 def chosen_card() -> Card:
@@ -25,15 +24,13 @@ def chosen_card() -> Card:
 @pages.get("/model")
 @pages.get(f"{STUDY}/model", endpoint="of_study")
 def show() -> str:
-    card, demo = card_of(workspace().model), workspace().models / _DEMO
+    card = card_of(workspace().model)
     others = [f for f in workspace().known_models() if not card or f != card.folder]
     in_study = "path" in g
     return render_template(
         "model.html",
         card=card,
         others=others,
-        has_demo=is_model(demo),
-        is_training=workspace().jobs.is_busy(demo),
         runs=store().current_runs() if in_study else [],
         uncoded=store().uncoded() if in_study else 0,
         has_texts=in_study and store().contents.has_texts,
@@ -56,16 +53,9 @@ def choose() -> Response:
 @local_only
 def download() -> Response:
     name = request.form["name"].strip().removeprefix("https://huggingface.co/").strip("/")
-    if name.count("/") != 1:
+    if name.count("/") != 1 and name not in starter.NAMES:
         raise Refusal(_("A model on the Hub is named OWNER/NAME, as in my-lab/omt-coder."))
     workspace().jobs.start(Task("download", model=name))
-    return back()
-
-
-@pages.post("/model/demo")
-@local_only
-def train_demo() -> Response:
-    workspace().jobs.start(Task("demo", output=str(workspace().models / _DEMO)))
     return back()
 
 

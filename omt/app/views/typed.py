@@ -44,9 +44,9 @@ def code() -> str:
 
 @pages.post("/attention")
 def attention() -> str:
+    from modeling_omt import OmtForMotiveLevel
     from omt.engines.transformer import TransformerCoder
     from omt.explain.answer import explain
-    from omt.model.modeling_omt import OmtForMotiveLevel
 
     with loaded(chosen_card()) as coder:
         if not (isinstance(coder, TransformerCoder) and isinstance(coder.model, OmtForMotiveLevel)):

@@ -1,0 +1,1 @@
+"""The dataset builder, the starter corpus and its card."""
