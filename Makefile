@@ -17,7 +17,7 @@ demo: .venv/installed
 	$(BIN)/omt report runs/demo-answers.csv --output runs/demo-report.html
 
 # Trains a ready model again, for hours on a CPU, and puts it into the package. It resumes.
-# MEASURE takes options of benchmarks/outside.py, such as --pse FILE.
+# FLAGS go to train.py. MEASURE takes options of benchmarks/outside.py, such as --pse FILE.
 NAME ?= starter
 starter: runs/$(NAME)/provenance.json
 	$(BIN)/python benchmarks/outside.py --model runs/$(NAME) --record $(MEASURE)
@@ -27,7 +27,7 @@ starter: runs/$(NAME)/provenance.json
 # The two settings keep glibc from returning memory after each step, only to ask for it again.
 runs/$(NAME)/provenance.json: | .venv/installed
 	MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=33000000 \
-	  $(BIN)/python train.py --data starter --recipe $(NAME) --output runs/$(NAME) --logging_steps 100
+	  $(BIN)/python train.py --data starter --recipe $(NAME) --output runs/$(NAME) $(FLAGS)
 
 cards: .venv/installed
 	$(BIN)/python scripts/write_cards.py

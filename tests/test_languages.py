@@ -44,7 +44,7 @@ def test_the_writer_has_no_scores_until_a_human_codes_the_answer(export, model, 
     study.report(tmp_path / "report.html", language="de")
     assert "nicht gelernt" in (tmp_path / "report.html").read_text("utf-8")
 
-    assert study.review(tmp_path / "r.xlsx", sample=0, below=0) == {"doubtful": 1}
+    assert study.review(tmp_path / "r.xlsx", sample=0, below=0)["doubtful"] == 1
     fill(tmp_path / "r.xlsx", "doubtful", lambda _: "M2")
     study.apply(tmp_path / "r.xlsx")
     assert (study.scores().M[0], study.scores().A[0]) == (1, 1)

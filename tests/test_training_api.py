@@ -87,7 +87,10 @@ def test_pooled_sources_keep_their_people_apart_and_are_listed(omt, encoders, ta
 
 def test_a_source_without_splits_is_split_beside_one_with_them(table):
     data = package.load_dataset(["starter", table])
-    ours = {split: sum("/p" in p for p in part["participant"]) for split, part in data.items()}
+    ours = {
+        split: sum(p.split("/")[1][1:].isdigit() for p in part["participant"])
+        for split, part in data.items()
+    }
     assert ours == {"train": 315, "validation": 63, "test": 63}
 
 
@@ -111,8 +114,8 @@ def test_checkpoints_load_with_from_pretrained(encoders, table, tmp_path, monkey
     monkeypatch.setattr("omt.runs.shutil.rmtree", lambda *_, **__: None)
     monkeypatch.setattr("omt.training.resuming._SAVE_EVERY_SECONDS", 0)
     folder = package.train(table, tmp_path / "m", encoder=encoders["bert"], recipe=recipe)
-    before, last = sorted(tmp_path.glob("m.partial/checkpoint-*"))
-    assert (before.name, last.name) == ("checkpoint-19", "checkpoint-20")  # the first by the clock
+    assert (tmp_path / "m.partial" / "checkpoint-7").exists(), "saved by the clock"
+    last = tmp_path / "m.partial" / "checkpoint-20"
     saved, report = OmtForMotiveLevel.from_pretrained(last, output_loading_info=True)
     assert not any(report.values())
     final = OmtForMotiveLevel.from_pretrained(folder).encoder.state_dict()

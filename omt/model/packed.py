@@ -196,10 +196,11 @@ def packed_summaries(
     return sums / _send(lengths, device)[:, None]
 
 
-def summaries(model: OmtForMotiveLevel, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+def summaries(
+    model: OmtForMotiveLevel, input_ids: Tensor, attention_mask: Tensor, may_pack: bool = True
+) -> Tensor:
     """What the heads read of right-padded ids, from the packed pass wherever that suits."""
-    suits = input_ids.device.type == "cpu" and not model.is_gradient_checkpointing
-    if suits and can_pack(model.encoder):
+    if may_pack and input_ids.device.type == "cpu" and can_pack(model.encoder):
         return packed_summaries(model, layers_of(model.encoder), input_ids, attention_mask)
     states = model.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
     return model.summarise(states, attention_mask)

@@ -127,7 +127,7 @@ class OmtTrainer(Trainer):
         model: Any = self.network
         if not self.recipe.dropout:
             model.eval()
-        own = summaries(model, input_ids, attention_mask)
+        own = summaries(model, input_ids, attention_mask, not self.args.gradient_checkpointing)
         logits = model.classify(own)
         loss = fitting_loss(logits, labels)
         if hints is not None:
