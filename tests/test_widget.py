@@ -12,8 +12,10 @@ import tiny
 from conftest import installed, run
 from omt import load
 from omt.engines.about import NOTICES
+from omt.engines.coder import clean_text
 from omt.hub import onnx_files, publishing, widget
 from omt.hub.cards import EXAMPLES
+from omt.layouts.answers import FILLERS
 from omt.model.checkpoints import open_model, save_model
 from omt.scheme import CODES
 
@@ -116,14 +118,81 @@ def test_the_page_explains_a_private_model(page, visit, hub, monkeypatch):
     expect(page.get_by_role("alert")).to_contain_text(f"{REPO}-stock is private")
 
 
-def test_a_failed_download_is_explained_and_can_be_repeated(page, visit):
+def test_an_answer_is_empty_when_it_is_in_python(page, visit):
+    def check(text):
+        page.fill("#answer", text)
+        page.click("#submit")
+        expect(page.locator("#status")).to_contain_text("ready" if clean_text(text) else "no code")
+        expect(page.locator("#result.waiting")).to_have_count(0 if clean_text(text) else 1)
+
+    requests = []
+    page.on("request", lambda request: requests.append(request))
     visit("lang=en")
-    page.route("**/model_quantized.onnx", lambda route: route.abort())
-    page.get_by_role("button", name=EXAMPLES[0][0]).click()
+    for text in ("-", "...", FILLERS, " n/a\n", "-99,00", "\xa0?\x85"):
+        check(text)
+    assert not page.workers
+    assert not [r for r in requests if r.method == "GET" and "-widget/" not in r.url]
+    for text in ("na", "-", ":)", "#NV", "n/a.", "\u2000", "-\xa0-"):
+        check(text)
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "settings.json",
+        "coder.js",
+        "transformers.min.js",
+        "*.mjs",
+        "*.wasm",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "model_quantized.onnx",
+    ],
+)
+def test_a_failed_download_is_explained_and_can_be_repeated(file, page, visit):
+    page.route(f"**/{file}", lambda route: route.abort())
+    visit("lang=en")
+    page.fill("#answer", "Chef")
+    page.click("#submit")
     expect(page.get_by_role("alert")).to_contain_text("Check your connection")
-    page.unroute("**/model_quantized.onnx")
-    assert code(page, "Chef")[0] in CODES
+    page.unroute(f"**/{file}")
+    page.click("#submit")
+    expect(page.locator("#detail")).to_contain_text("Probability")
+    assert page.inner_text("#code") in CODES
+    expect(page.locator("#answer")).to_have_value("Chef")
     expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_page_without_its_settings_says_so_in_both_languages(page, visit):
+    page.route("**/settings.json", lambda route: route.fulfill(status=503, json={}), times=1)
+    visit("lang=en")
+    expect(page.get_by_role("alert")).to_contain_text("Check your connection")
+    expect(page.get_by_role("alert")).to_contain_text("Prüfen Sie Ihre Verbindung")
+    page.get_by_role("link", name="Deutsch").click()
+    page.get_by_role("button", name="Code it / Kodieren").click()
+    expect(page.locator("#submit")).to_have_text("Kodieren")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_the_language_is_remembered_unless_the_address_names_one(page, visit):
+    button = page.locator("#submit")
+    visit("lang=en")
+    page.get_by_role("link", name="Deutsch").click()
+    page.reload()
+    expect(button).to_have_text("Kodieren")
+    for query, label in (("", "Kodieren"), ("lang=en", "Code it"), ("", "Kodieren")):
+        visit(query)
+        expect(button).to_have_text(label)
+
+
+def test_the_page_works_where_storage_is_denied(page, visit):
+    page.add_init_script(
+        "Object.defineProperty(window, 'localStorage', { get() { throw new Error('denied') } })"
+    )
+    visit()
+    page.get_by_role("link", name="Deutsch").click()
+    page.reload()
+    expect(page.locator("#submit")).to_have_text("Kodieren")
 
 
 def test_both_cards_link_to_the_page_and_state_the_quantised_file(hub):

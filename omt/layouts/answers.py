@@ -10,7 +10,7 @@ from typing import NamedTuple
 PERSON_FLAGS = ("duplicate_id", "missing_id", "unfinished", "test_run", "footer")
 
 _LOST = {"#NAME?", "#VALUE!", "#WERT!", "#REF!", "#BEZUG!", "#NULL!", "#N/A", "#NV", "#DIV/0!"}
-_MISSING = {
+MISSING = {
     "",
     *_LOST,
     *("NA", "<NA>", "N/A", "n/a", "NULL", "null", "nan", "NaN", "NAN", "\\N"),
@@ -21,7 +21,7 @@ _MISSING = {
         for decimals in ("", ".0", ",0", ".00", ",00", ".000", ",000")
     ),
 }
-_FILLERS = "-\u2013\u2014_.,?!/… \t\n"
+FILLERS = "-\u2013\u2014_.,?!/… \t\n"
 _NON_ANSWER = re.compile(
     r"(?:(?:ich|das) )?wei(?:ß|ss|s) (?:ich )?(?:(?:es|auch|leider|wirklich) )*(?:nicht?|ne[td])"
     r"|(?:(?:ich )?(?:hab|habe) )?(?:(?:leider|echt|wirklich) )?keine? (?:ahnung|idee|plan)"
@@ -50,12 +50,12 @@ class Answer(NamedTuple):
 
 def is_missing(cell: str) -> bool:
     """Whether a program wrote this for a cell that holds nothing."""
-    return cell in _MISSING
+    return cell in MISSING
 
 
 def is_empty(text: str) -> bool:
     """Nothing to code: missing, or a dash or the like, typed to get past a required field."""
-    return not text.strip(_FILLERS) or text.strip() in _MISSING
+    return not text.strip(FILLERS) or text.strip() in MISSING
 
 
 def is_non_answer(text: str) -> bool:
@@ -79,12 +79,12 @@ def join_cells(cells: Sequence[str]) -> tuple[str, tuple[str, ...]]:
         return cells[0], ()
     text, said, non_answers = "", 0, 0
     for cell in cells:
-        if cell in _MISSING:
+        if cell in MISSING:
             continue
         if text:
             text += " " if text[-1] in ".!?…,;:" else ". "
         text += cell
-        if said == non_answers and cell.strip(_FILLERS):
+        if said == non_answers and cell.strip(FILLERS):
             said, non_answers = said + 1, non_answers + is_non_answer(cell)
     flags: tuple[str, ...] = () if _LOST.isdisjoint(cells) else ("spreadsheet_error",)
     return text, (*flags, "non_answer") if said == non_answers > 0 else flags

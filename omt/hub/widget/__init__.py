@@ -15,6 +15,7 @@ from omt.hub.cards import EXAMPLES
 from omt.hub.onnx_files import BrowserFiles
 from omt.hub.repository import Repository
 from omt.io.files import write_json
+from omt.layouts.answers import FILLERS, MISSING
 from omt.scheme import MOTIVES, split_code
 
 _HERE = Path(__file__).parent
@@ -52,6 +53,8 @@ def stage_widget(
         "source": source,
         "version": coder.about.hash,
         "tokenLimit": coder.limit,
+        "fillers": FILLERS,
+        "missing": sorted(MISSING),
         "codes": [
             dict(zip(("code", "motive", "level", "weight"), (c, *split_code(c), w), strict=True))
             for c, w in zip(coder.codes, weights, strict=True)

@@ -1,14 +1,8 @@
-// Loads the model from the Hub, and codes answers as omt-coder does in Python.
+// A worker that loads the model from the Hub, and codes answers as omt-coder does in Python.
+// Its first message says what to load, and each later one is a clean text. It replies in order.
 
 const LIBRARY = "https://cdn.jsdelivr.net/npm/@huggingface/transformers@4.3.2/dist/transformers.min.js";
 const CACHE = "omt-model-";
-
-/** Whether the Hub refuses the model's file to a visitor who is not signed in. */
-export async function isWithheld({ hub, source }) {
-  const file = `${hub}/${source}/resolve/main/onnx/model.onnx`;
-  const { status } = await fetch(file, { method: "HEAD" });
-  return [401, 403, 404].includes(status);
-}
 
 /** Files are cached by their address, which stays the same when a new model is published. */
 async function cacheFor(version) {
@@ -26,7 +20,7 @@ function softmax(logits) {
 }
 
 /** Resolves to a function from a text to its codes, the chosen one first. */
-export async function loadCoder(settings, quantised, onDownload) {
+async function loadCoder({ settings, quantised }) {
   const { AutoTokenizer, PreTrainedModel, Tensor, env } = await import(LIBRARY);
   env.remoteHost = settings.hub;
   // The runtime's build without WebGPU is half the download.
@@ -41,14 +35,14 @@ export async function loadCoder(settings, quantised, onDownload) {
       config: { model_type: "custom" }, // the file holds the whole model, whatever its family
       dtype: quantised ? "q8" : "fp32",
       progress_callback: ({ status, file, loaded }) => {
-        if (status === "progress" && file.endsWith(".onnx")) onDownload(loaded);
+        if (status === "progress" && file.endsWith(".onnx")) postMessage({ loaded });
       },
     }),
   ]);
   const row = (values) => new Tensor("int64", BigInt64Array.from(values, BigInt), [1, values.length]);
 
   return async (text) => {
-    const all = tokenizer.encode(text.normalize("NFC"));
+    const all = tokenizer.encode(text);
     const truncated = all.length > settings.tokenLimit;
     // The library's own truncation would drop the closing token.
     const ids = truncated ? [...all.slice(0, settings.tokenLimit - 1), all.at(-1)] : all;
@@ -60,3 +54,16 @@ export async function loadCoder(settings, quantised, onDownload) {
     return { ranked, truncated };
   };
 }
+
+let coder = null;
+let queue = Promise.resolve();
+
+async function reply(message) {
+  if (coder) return postMessage({ result: await coder(message) });
+  coder = await loadCoder(message);
+  postMessage({});
+}
+
+onmessage = ({ data }) => {
+  queue = queue.then(() => reply(data)).catch(reportError);
+};

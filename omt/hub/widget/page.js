@@ -1,20 +1,28 @@
 // The page: one state, drawn anew after each change.
 
-import { isWithheld, loadCoder } from "./coder.js";
-
 const TYPING_PAUSE = 300; // milliseconds
+const LANGUAGE_KEY = "omt-language";
+const OUTER_SPACE = /^[\p{White_Space}\x1c-\x1f]+|[\p{White_Space}\x1c-\x1f]+$/gu; // what Python strips
 
-const settings = await (await fetch("settings.json")).json();
+/** A browser may deny its storage to a page in a frame. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
 const query = new URLSearchParams(location.search);
-const quantised = query.get("precision") === "full" ? null : settings.quantised;
-const fileSize = quantised?.size ?? settings.fullSize;
+const chosen = query.get("lang") ?? withStorage((storage) => storage.getItem(LANGUAGE_KEY));
 const state = {
-  language: (query.get("lang") ?? navigator.language).startsWith("de") ? "de" : "en",
+  language: (chosen ?? navigator.language).startsWith("de") ? "de" : "en",
   status: "firstUse",
   loaded: 0,
   problem: null,
   result: null,
 };
+let settings, quantised, fileSize; // known once settings.json has arrived
 let loading = null;
 let coder = null;
 
@@ -86,8 +94,8 @@ function drawStatus() {
   $("progress").hidden = !["downloading", "starting"].includes(status);
   $("progress").value = loaded / fileSize;
   $("problem").hidden = !problem;
-  $("problem").firstChild.textContent = problem && say(`${problem}Title`);
-  $("problem").lastChild.textContent = problem && say(problem);
+  $("problem").firstElementChild.textContent = problem && say(`${problem}Title`);
+  $("problem").lastElementChild.textContent = problem && say(problem);
 }
 
 function drawTexts() {
@@ -113,9 +121,35 @@ function drawTexts() {
 
 function update(changes) {
   Object.assign(state, changes);
+  if (!settings) return;
   if ("language" in changes) drawTexts();
   if ("language" in changes || "result" in changes) drawResult();
   drawStatus();
+}
+
+/** Until this succeeds, the page has only the words in index.html. */
+async function loadSettings() {
+  try {
+    const response = await fetch("settings.json");
+    if (!response.ok) throw new Error(`settings.json: ${response.status}`);
+    settings = await response.json();
+  } catch (error) {
+    console.error(error);
+    if (!settings) $("problem").hidden = false;
+    return;
+  }
+  quantised = query.get("precision") === "full" ? null : settings.quantised;
+  fileSize = quantised?.size ?? settings.fullSize;
+  $("examples").replaceChildren(...settings.examples.map(example));
+  Object.assign($("card"), { href: `${settings.hub}/${settings.model}`, textContent: settings.model });
+  update({ language: state.language });
+}
+
+/** Whether the Hub refuses the model's file to a visitor who is not signed in. */
+async function isWithheld({ hub, source }) {
+  const file = `${hub}/${source}/resolve/main/onnx/model.onnx`;
+  const { status } = await fetch(file, { method: "HEAD" });
+  return [401, 403, 404].includes(status);
 }
 
 async function checkAccess() {
@@ -124,11 +158,33 @@ async function checkAccess() {
   return !withheld;
 }
 
+/**
+ * Resolves to a function from a text to its codes. Each try has a worker of its own, because the
+ * browser and the library remember a failed download for as long as a page or a worker lives.
+ */
+async function loadCoder(onDownload) {
+  const worker = new Worker("coder.js", { type: "module" });
+  const waiting = [];
+  worker.onmessage = ({ data }) => ("loaded" in data ? onDownload(data.loaded) : waiting.shift()(data.result));
+  const failure = new Promise((_, reject) => {
+    worker.onerror = ({ message }) => {
+      worker.terminate();
+      reject(new Error(message ?? "coder.js could not be loaded"));
+    };
+  });
+  const ask = (message) => {
+    worker.postMessage(message);
+    return Promise.race([failure, new Promise((resolve) => waiting.push(resolve))]);
+  };
+  await ask({ settings, quantised });
+  return ask;
+}
+
 async function load() {
   update({ status: "downloading", loaded: 0, problem: null });
   const onDownload = (loaded) => update({ loaded, status: loaded < fileSize ? "downloading" : "starting" });
   try {
-    if (await checkAccess()) coder = await loadCoder(settings, quantised, onDownload);
+    if (await checkAccess()) coder = await loadCoder(onDownload);
   } catch (error) {
     console.error(error);
     update({ problem: "failed" });
@@ -137,8 +193,14 @@ async function load() {
   loading = null;
 }
 
+/** The answer as Python's `clean_text` leaves it: "" if there is nothing to code. */
+function typed() {
+  const text = $("answer").value.normalize("NFC").replace(OUTER_SPACE, "");
+  const isFiller = [...text].every((character) => settings.fillers.includes(character));
+  return isFiller || settings.missing.includes(text) ? "" : text;
+}
+
 async function codeAnswer() {
-  const typed = () => $("answer").value.trim();
   if (typed() && !coder) await (loading ??= load());
   const text = typed();
   if (!text) return update({ result: null, ...(loading ? {} : { status: "empty" }) });
@@ -148,13 +210,15 @@ async function codeAnswer() {
     if (text === typed()) update({ result, status: "ready", problem: null });
   } catch (error) {
     console.error(error);
+    coder = null;
     update({ result: null, problem: "failed" });
   }
 }
 
 async function submit() {
-  await codeAnswer();
-  $(state.problem ? "problem" : "result").scrollIntoView({ block: "nearest" });
+  if (!settings) await loadSettings();
+  if (settings) await codeAnswer();
+  $($("problem").hidden ? "result" : "problem").scrollIntoView({ block: "nearest" });
 }
 
 function example(text) {
@@ -179,9 +243,11 @@ for (const link of $("languages").children) {
   link.addEventListener("click", (event) => {
     event.preventDefault();
     update({ language: link.lang });
+    withStorage((storage) => storage.setItem(LANGUAGE_KEY, link.lang));
+    // The address wins at the next reload, so it has to agree with the choice.
+    query.set("lang", link.lang);
+    history.replaceState(null, "", `?${query}`);
   });
 }
-$("examples").append(...settings.examples.map(example));
-Object.assign($("card"), { href: `${settings.hub}/${settings.model}`, textContent: settings.model });
-update({ language: state.language });
-checkAccess();
+await loadSettings();
+if (settings) checkAccess();
