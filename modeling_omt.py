@@ -112,7 +112,8 @@ def _limit_trainers_cards() -> None:
 
     def from_trainer(trainer: Any, *args: Any, **kwargs: Any) -> TrainingSummary:
         summary: Any = summarise(trainer, *args, **kwargs)
-        if isinstance(config := getattr(trainer.model, "config", None), OmtConfig):
+        config: Any = getattr(trainer.model, "config", None)
+        if getattr(config, "model_type", None) == "omt":  # remote code has several such classes
             write = summary.to_model_card
             summary.to_model_card = lambda: _with_limits(write(), config)
         return summary

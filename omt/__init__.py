@@ -1,6 +1,7 @@
 """Code answers to the Operant Motive Test: ``omt.load(model).predict(texts)``."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 import wrapt
@@ -27,6 +28,7 @@ __all__ = [
     "train",
 ]
 
+_MODEL_FILES = {"configuration_omt": "OmtConfig", "modeling_omt": "OmtForMotiveLevel"}
 _HOMES = {
     "load": "omt.loading",
     "load_dataset": "omt.learning",
@@ -44,8 +46,13 @@ def __getattr__(name: str) -> Any:
     return getattr(importlib.import_module(_HOMES[name]), name)
 
 
+def _register(_: object) -> None:
+    """Not while one of the model's files is half imported: it may be what imports transformers."""
+    if all(hasattr(sys.modules[m], name) for m, name in _MODEL_FILES.items() if m in sys.modules):
+        importlib.import_module("omt.model.registration")
+
+
 # `import omt` spares users trust_remote_code, yet `omt --help` must not wait for torch.
 # So the model joins the Auto classes when transformers is imported, before or after us.
-wrapt.register_post_import_hook(
-    lambda _: importlib.import_module("omt.model.registration"), "transformers"
-)
+for _module in ("transformers", *_MODEL_FILES):
+    wrapt.register_post_import_hook(_register, _module)

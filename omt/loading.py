@@ -51,8 +51,15 @@ def _merged(adapter: Path, digest: str) -> TemporaryDirectory[str]:
     base = read_json(adapter / _ADAPTER).get("base_model_name_or_path")
     if not base:
         raise OmtError(f"{adapter / _ADAPTER} names no model. Set its base_model_name_or_path.")
-    if not Path(base).exists() and starter.CACHE in PureWindowsPath(base).parts:
-        base = PureWindowsPath(base).name  # a starter model in another computer's cache
+    cached = PureWindowsPath(base).parts[-3:]
+    if not Path(base).exists() and cached[0] == starter.CACHE and cached[-1] in starter.NAMES:
+        here = starter.starter_model(cached[-1])  # it was made with another computer's cache
+        if here.parts[-3:] != cached:
+            raise OmtError(
+                f"{adapter} adapts the model {cached[-1]} of another release of omt-coder. "
+                "Use that release, or train the adapter again."
+            )
+        base = str(here)
     if not (adapter / "reading.json").exists():  # else it is over a plain encoder
         try:
             base = find_model(base)
@@ -155,8 +162,8 @@ def load_transformer(
     """Like `load`, for work that needs the two heads themselves."""
     folder = find_model(model)
     from modeling_omt import OmtForMotiveLevel
+    from omt.engines.devices import best_device
     from omt.engines.transformer import TransformerCoder
-    from omt.model.checkpoints import best_device
 
     is_torch = not any((folder / name).exists() for name in ("system.json", "model.onnx"))
     coder = load(folder, fast=fast, device=device or best_device()) if is_torch else None

@@ -115,7 +115,9 @@ def finish(
 ) -> dict[str, Any]:
     """Score what was saved, as a user would load it, and describe it."""
     seen, unseen = ([row.text for row in corpus.part(split)] for split in ("train", "dev"))
-    if familiarity := Familiarity.fit(seen, unseen):
+    if familiarity := Familiarity.fit(
+        seen, unseen, [row.group or row.text for row in corpus.part("train")]
+    ):
         familiarity.write(folder)
     TrainingTexts.read(parent).extended([*seen, *unseen]).write(folder)
     coder = load(folder, device=device)
@@ -223,6 +225,10 @@ class Run:
         device = str(fitted.model.device)
         with atomic_folder(self.output) as folder:
             save_model(fitted.model, fitted.tokenizer, folder)
+            for logs in self.work.iterdir():  # such as TensorBoard's
+                if not logs.name.startswith(("checkpoint-", "adapter", _RUN)):
+                    copy = shutil.copytree if logs.is_dir() else shutil.copy
+                    copy(logs, folder / logs.name)
             if fitted.adapter:
                 self._add_adapter(fitted, folder)
             metrics = finish(

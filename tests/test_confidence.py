@@ -171,10 +171,11 @@ def test_an_answers_surprise_does_not_depend_on_its_neighbours(texts):
     assert FAMILIARITY.surprise(texts) == pytest.approx(alone)
 
 
-def test_what_one_answer_alone_holds_leaves_no_trace():
-    texts = ["sie ist froh"] * 60
-    with_name = Familiarity.fit([*texts, "Xaver Obermüller"], texts)
-    assert (with_name.levels == Familiarity.fit(texts, texts).levels).all()
+def test_what_one_person_alone_wrote_leaves_no_trace():
+    texts, people = ["sie ist froh"] * 60, list(map(str, range(60)))
+    with_name = Familiarity.fit([*texts, *["Xaver Obermüller"] * 9], texts, people + ["x"] * 9)
+    assert with_name.levels.any()
+    assert (with_name.levels == Familiarity.fit(texts, texts, people).levels).all()
 
 
 def test_a_damaged_record_of_familiar_text_is_named(starter_model, tmp_path):

@@ -74,7 +74,7 @@ def test_a_multilingual_model_codes_it_and_the_methods_say_so(export, model, tmp
     folder = shutil.copytree(model, tmp_path / "m")
     with editing(folder / "config.json") as config:
         config["languages"] = ["de", "en"]
-    study = Study.read(export).code(folder)
+    study = Study.read(Study.read(export).code(model).answers()).code(folder)
     assert study.answers().flag[1] == "other_language" and study.answers().code[1]
     assert study.scores().M.notna().all()
     assert "also coded 1 answer identified as not German" in study.methods()
@@ -95,3 +95,16 @@ def test_a_model_learns_the_languages_of_its_answers_and_its_exports_keep_them(o
     for folder in ("m", "twin"):
         assert load(folder).about.languages == ("de", "en")
         assert load(folder).predict(ENGLISH)[0].code
+
+
+def test_a_sample_with_foreign_answers_is_complete_once_humans_have_coded_it(
+    export, model, tmp_path
+):
+    export.loc[:5, "text"] = [f"{ENGLISH} {n}" for n in range(6)]
+    study = Study.read(export).code(model)
+    study.review(tmp_path / "r.xlsx", sample=12)
+    drawn = fill(tmp_path / "r.xlsx", "blind", lambda key: "A1" if key.endswith("1") else "M4")
+    study.apply(tmp_path / "r.xlsx")
+    german = sum(not key.startswith(("p0", "p1")) for key in drawn)
+    found = study.agreement().iloc[0]
+    assert (found.basis, found.n) == ("random", german) and german < 12

@@ -173,7 +173,9 @@ def test_a_users_adapter_opens_as_peft_runs_it(omt, cache, tmp_path):
         record.write_text(record.read_text().replace(str(base), place))
         return name
 
-    elsewhere = moved("colleagues", "/home/anna/.cache/huggingface/assets/omt-coder/1/starter")
+    elsewhere = moved("colleagues", f"/home/anna/assets/omt-coder/{base.parent.name}/starter")
     assert list(load(elsewhere).predict(TEXT)[0].probabilities.values()) == expected
+    with pytest.raises(OmtError, match="another release"):
+        load(moved("older", "/home/anna/assets/omt-coder/0123456789ab/starter"))
     with pytest.raises(OmtError, match="base_model_name_or_path"):
         load(moved("lost", "/gone/model"))

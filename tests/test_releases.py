@@ -104,3 +104,11 @@ def test_a_platform_without_torch_is_named(python, system, machine, macos, probl
     monkeypatch.setattr("platform.mac_ver", lambda: (macos,))
     found = check_platform.problem()
     assert problem in found and bool(found) == bool(problem)
+
+
+@pytest.mark.parametrize(
+    "first", ["from omt import OmtForMotiveLevel", "import omt, configuration_omt"]
+)
+def test_the_auto_classes_know_the_model_whichever_file_is_imported_first(first):
+    check = "from transformers import AutoConfig; AutoConfig.for_model('omt')"
+    subprocess.run([sys.executable, "-c", f"{first}; {check}"], check=True)

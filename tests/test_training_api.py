@@ -128,6 +128,8 @@ def test_checkpoints_load_with_from_pretrained(encoders, table, tmp_path, monkey
         (("--epochs", 1, "--num_train_epochs", 2), "more than once"),
         (("--label_smoothing_factor", 0.1), "cannot use label_smoothing_factor"),
         (("--report_to", "wandb"), "wandb"),
+        (("--metric_for_best_model", "f1"), "one of: macro_f1"),
+        (("--resume_from_checkpoint", True), "resumes by itself"),
         (("--hub_model_id", "lab/m"), "without push_to_hub"),
         (("--push_to_hub",), "no Hugging Face token"),
         (("--device", "cuda:7"), "no device cuda:7"),
@@ -181,3 +183,18 @@ def test_labels_under_another_name_are_refused(model):
     network = OmtForMotiveLevel.from_pretrained(model)
     with pytest.raises(TypeError, match="motive_labels is no argument"):
         network(torch.tensor([[2, 7, 3]]), motive_labels=torch.tensor([1]))
+
+
+def test_a_dataset_remembers_that_a_model_gave_its_labels(coded):
+    data = package.load_dataset("coded.csv")
+    assert "partly model-labelled" in load_corpus(data).description
+    with pytest.raises(OmtError, match="human_only=True"):
+        package.train(data, "m", human_only=True)
+
+
+def test_an_export_still_knows_its_training_table_and_its_splits(omt, model, table):
+    omt("export", "--model", model, "--format", "stock", "--output", "twin")
+    assert "too good" in omt("evaluate", "--model", "twin", "--data", table).err
+    pooled = ("--data", table, "--data", "starter", "--split", "test", "--json")
+    scores = json.loads(omt("evaluate", "--model", "twin", *pooled).out)
+    assert scores["n"] == 63 + len(load_corpus("starter").part("test"))

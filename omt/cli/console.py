@@ -19,6 +19,8 @@ def _set_up_output() -> None:
     if transformers := sys.modules.get("transformers"):  # it has read the variables already
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        if sys.stderr.isatty():  # that has silenced downloads too
+            sys.modules["huggingface_hub.utils"].enable_progress_bars()
     if datasets := sys.modules.get("datasets"):
         datasets.disable_progress_bars()
     if hasattr(sys.stdout, "reconfigure"):

@@ -85,10 +85,19 @@ class Split(StrEnum):
     all = "all"
 
 
+def _is_training_data(corpus: Corpus, provenance: Provenance) -> bool:
+    """A lab's exported model has no digest of its data, and so goes by their kind and number."""
+    if not (data := provenance.get("data")):
+        return False
+    if "sha256" in data:
+        return data["sha256"] == corpus.digest
+    return (data["kind"], sum(data.get("rows", {}).values())) == (corpus.kind, len(corpus.rows))
+
+
 def _rows_to_score(
     corpus: Corpus, split: str | None, provenance: Provenance, submitting: bool
 ) -> tuple[str, list[Row]]:
-    trained_on_it = provenance.get("data", {}).get("sha256") == corpus.digest
+    trained_on_it = _is_training_data(corpus, provenance)
     if split is None and corpus.kind in ("starter", "germeval"):
         split = "test" if any(row.label or submitting for row in corpus.part("test")) else "dev"
     if split in (None, "all"):
@@ -99,7 +108,7 @@ def _rows_to_score(
             )
         return "all", corpus.rows
     assert split
-    if not corpus.part(split):
+    if not corpus.part(split) or corpus.part(""):
         if not trained_on_it:
             logger.warning(
                 "This is not the data that the model was trained on, so the split is drawn anew. "

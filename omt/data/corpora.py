@@ -41,10 +41,10 @@ def is_dataset(name: str) -> bool:
 
 def load_corpus(data: Data, layout: Layout | None = None, human_only: bool = False) -> Corpus:
     """`human_only` leaves out the rows of a reviewed table that still hold the model's code."""
+    if isinstance(data, str) and data == STARTER:
+        return Corpus(STARTER, DESCRIPTIONS[STARTER], starter_rows())
     if not isinstance(data, str | os.PathLike) or is_dataset(os.fspath(data)):
         return _from_dataset(data, layout, human_only)
-    if data == STARTER:
-        return Corpus(STARTER, DESCRIPTIONS[STARTER], starter_rows())
     path = Path(data)
     if not path.is_dir():
         check_input_file(path)
@@ -69,14 +69,23 @@ def _from_dataset(data: Data, layout: Layout | None, human_only: bool) -> Corpus
         raise OmtError(f"The data is a {type(data).__name__}. Give {kinds}.")
     if hub_datasets.has_our_columns(data) and not (layout and layout.as_dict()):
         corpus = hub_datasets.from_our_columns(data, name)
+        if human_only and corpus.has_model_labels:
+            raise OmtError(
+                f"{name} does not show which of its labels are a model's. "
+                "Make it again with omt.load_dataset(..., human_only=True)."
+            )
     else:
         corpus = _from_table(open_codes(data, layout, may_be_empty=True), human_only)
-    # The starter corpus keeps its caveat, by whichever way it comes.
-    invented = {(row.id, row.text) for row in starter_rows()}
-    count = sum((row.id, row.text) in invented for row in corpus.rows)
-    if count and count == len(corpus.rows):
+    return _recognised(corpus)
+
+
+def _recognised(corpus: Corpus) -> Corpus:
+    """The starter corpus keeps its caveat, by whichever way it comes."""
+    invented = starter_rows()
+    if {(r.text, r.label) for r in corpus.rows} <= {(r.text, r.label) for r in invented}:
         return replace(corpus, kind=STARTER, description=DESCRIPTIONS[STARTER])
-    if count:
+    # A lab's short answer may match one by chance, but not with its id.
+    if count := len({(r.id, r.text) for r in corpus.rows} & {(r.id, r.text) for r in invented}):
         described = f"{corpus.description}, with {count} rows of {DESCRIPTIONS[STARTER]}"
         return replace(corpus, description=described)
     return corpus
@@ -148,7 +157,7 @@ def _from_table(survey: Survey, human_only: bool) -> Corpus:
             f"{by_model} of {len(rows)} labels are a model's own, so scores on this table flatter "
             "that model. --human-only leaves them out."
         )
-    return Corpus(kind, description, rows, [*notes, *_notes_on_people(rows)])
+    return Corpus(kind, description, rows, [*notes, *_notes_on_people(rows)], (), bool(by_model))
 
 
 def _notes_on_people(rows: list[Row]) -> Iterator[str]:

@@ -43,6 +43,7 @@ class Corpus:
     rows: list[Row]
     notes: list[str] = field(default_factory=list)  # what was dropped or repaired
     sources: Sequence["Corpus"] = ()  # of a pooled one
+    has_model_labels: bool = False  # a table or study held a model's own codes
 
     @property
     def digest(self) -> str:
@@ -94,7 +95,14 @@ def pooled(sources: Sequence[Corpus]) -> Corpus:
         for row in source.rows
     ]
     described = [f"{source.description} ({len(source.rows)} rows)" for source in sources]
-    return Corpus("pooled", ", pooled with ".join(described), rows, sources=sources)
+    return Corpus(
+        "pooled",
+        ", pooled with ".join(described),
+        rows,
+        [],
+        sources,
+        any(source.has_model_labels for source in sources),
+    )
 
 
 def learnable(rows: Sequence[Row]) -> list[Row]:

@@ -14,6 +14,7 @@ from omt.errors import OmtError, first_line
 from omt.scheme import CODES, aspects, codes_for, fits, is_stray, parse_label, split_code
 
 _OWN_COLUMNS = {"id", "text", "code", "label", "motive", "level"}
+_MIXED = "partly model-labelled"  # in the column `corpus`, in place of its kind
 
 
 def codes_of(corpus: Corpus) -> tuple[str, ...]:
@@ -30,14 +31,17 @@ def as_dataset(corpus: Corpus, anonymous: bool = False) -> datasets.DatasetDict:
         features["corpus"] = datasets.Value("string")
         features |= {} if anonymous else {"participant": datasets.Value("string")}
     parts = builder.read_starter().values() if is_starter else ()
-    starter = {example.id: example for part in parts for example in part}
+    starter = {example.text: example for part in parts for example in part}
 
     def records(split: str, name: str) -> Iterator[dict[str, Any]]:
         for number, row in enumerate(corpus.part(split), 1):
             key = f"{name}-{number}" if anonymous and corpus.kind != "germeval" else row.id
-            more = {"corpus": corpus.kind, **({} if anonymous else {"participant": row.group})}
+            more = {
+                "corpus": _MIXED if corpus.has_model_labels else corpus.kind,
+                **({} if anonymous else {"participant": row.group}),
+            }
             example = starter.get(
-                row.id, builder.Example(key, row.text, *split_code(row.label), more)
+                row.text, builder.Example(key, row.text, *split_code(row.label), more)
             )
             yield builder.record(example, codes)
 
@@ -70,7 +74,11 @@ def as_frame(data: datasets.Dataset | datasets.DatasetDict) -> pd.DataFrame:
     """All splits, with each ClassLabel by its name."""
     if isinstance(data, datasets.DatasetDict):
         frames = [as_frame(part).assign(split=str(name)) for name, part in data.items()]
-        return frames[0].drop(columns="split") if len(data) == 1 else pd.concat(frames)
+        return (
+            frames[0].drop(columns="split")
+            if len(data) == 1
+            else pd.concat(frames, ignore_index=True)
+        )
     frame = data.to_pandas()
     for column, feature in data.features.items():
         if isinstance(feature, datasets.ClassLabel):
@@ -104,6 +112,10 @@ def from_our_columns(frame: pd.DataFrame, name: str) -> Corpus:
             rows.append(_row(cells))
         except ValueError as error:
             raise OmtError(f"{name}, row {number} (id {cells['id']}): {error}.") from error
+    if not rows:
+        raise OmtError(f"{name} has no rows. Add some.")
     kinds = set(frame.get("corpus", ()))
+    if _MIXED in kinds:
+        return Corpus("table", f"{DESCRIPTIONS['table']}, {_MIXED}", rows, has_model_labels=True)
     kind = kinds.pop() if kinds in ({"pse"}, {"germeval"}) else "table"
     return Corpus(kind, DESCRIPTIONS[kind], rows)

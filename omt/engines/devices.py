@@ -1,5 +1,6 @@
 """Where a model runs, and in which precision."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ _DTYPES = {
 _CPU_STATE_SIZE = 512 * 768  # numbers in a batch's states; more would leave the cache
 _FEWEST_GPU_TOKENS, _MOST_GPU_TOKENS = 1024, 65536
 _STATES_IN_USE = 24  # at its peak, a layer holds about this many states' worth for each token
+_USE_CPU = "use the CPU: add --device cpu, or set CUDA_VISIBLE_DEVICES=-1"
 
 
 class Placement(NamedTuple):
@@ -48,18 +50,21 @@ def enough_memory(remedy: str) -> Iterator[None]:
         if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
             raise
         raise OmtError(
-            f"The GPU ran out of memory. Close what else uses it, or {remedy} or --device cpu."
+            f"The GPU ran out of memory. Close what else uses it, {remedy}, or {_USE_CPU}."
         ) from error
 
 
 def _usable(device: torch.device) -> torch.device:
     """torch also lists a GPU for which it has no code, and fails only when it computes there."""
+    rank = os.environ.get("LOCAL_RANK")  # a launcher gives each process a GPU of its own
+    own = f"cuda:{rank}" if rank and device == torch.device("cuda") else device
     try:
-        (torch.ones(1, device=device) + 1).item()
+        with enough_memory("wait"):
+            (torch.ones(1, device=own) + 1).item()
     except RuntimeError as error:
         raise OmtError(
-            f"This build of torch cannot use the GPU {device} ({first_line(error)}). Add "
-            "--device cpu, or install a build for your GPU from https://pytorch.org."
+            f"This build of torch cannot use the GPU {own} ({first_line(error)}). "
+            f"Install one that can from https://pytorch.org, or {_USE_CPU}."
         ) from error
     return device
 
@@ -93,3 +98,8 @@ def place(device: str = "auto", dtype: str = "auto", fast: bool = False) -> Plac
     if dtype not in _DTYPES:
         raise OmtError(f"There is no dtype {dtype!r}. Choose auto, float32, float16 or bfloat16.")
     return Placement(where, _DTYPES[dtype])
+
+
+def best_device() -> torch.device:
+    """For work with no option --device. It needs operations that MPS may lack."""
+    return find_device("cuda" if torch.cuda.is_available() else "cpu")

@@ -46,17 +46,23 @@ class Familiarity:
     threshold: float = 0.0
 
     @classmethod
-    def fit(cls, seen: Sequence[str], unseen: Sequence[str]) -> Self | None:
-        """Learn from `seen`, and set the threshold on ordinary answers by other people."""
+    def fit(
+        cls, seen: Sequence[str], unseen: Sequence[str], people: Sequence[str] = ()
+    ) -> Self | None:
+        """Learn from `seen`, written by `people`, and set the threshold on others' answers."""
         if min(len(seen), len(unseen)) < _FEWEST_TEXTS:
             return None
         counts = np.zeros(1 << _BITS, np.int64)
+        writers = np.unique(people or seen, return_inverse=True)[1]
+        first, last = np.full(len(counts), len(seen)), np.full(len(counts), -1)
         for start in range(0, len(seen), 4096):
             buckets, owners = _buckets(seen[start : start + 4096])
             once = np.unique(owners << _BITS | buckets) & ((1 << _BITS) - 1)
             counts += np.bincount(once, minlength=len(counts))
-        # What only one answer holds is level 0, like what none does: the file gets published.
-        levels = np.log2(counts.clip(1, 2**9)).astype(np.uint8)
+            np.minimum.at(first, buckets, writers[start + owners])
+            np.maximum.at(last, buckets, writers[start + owners])
+        # What only one person wrote is level 0, like what nobody did. It may be her name.
+        levels = np.log2((counts * (first < last)).clip(1, 2**9)).astype(np.uint8)
         centre = float(np.median(cls(levels)._mean_levels(unseen)[0]))
         surprises = cls(levels, centre).surprise(unseen)
         return cls(

@@ -17,7 +17,7 @@ GERMAN = "de"
 LANGUAGES = ("de", "en", "fr", "es", "it", "pt", "nl", "pl", "tr", "ru", "uk", "ar", "zh")
 _FEWEST_LETTERS = 12  # shorter fragments cannot be told apart
 _DOUBT = 0.03  # a language that is less probable is ruled out
-_ANSWERS_TO_LEARN, _SHARE_TO_LEARN = 100, 0.2
+_ANSWERS_TO_LEARN, _SHARES_TO_LEARN = 100, (0.02, 0.2)
 _LONGEST = 1000  # characters
 
 # Common in German, and rare in the other languages. "die", "er", "was" and "will" are not.
@@ -76,5 +76,6 @@ def language_flag(text: str, learnt: Collection[str] = (GERMAN,)) -> str:
 def languages_of(texts: Sequence[str]) -> set[str]:
     """German, and every language of which there are enough training answers."""
     counts = Counter(next(iter(_foreign_odds(text)), GERMAN) for text in texts)
-    enough = min(_ANSWERS_TO_LEARN, _SHARE_TO_LEARN * len(texts))
+    fewest, most = (share * len(texts) for share in _SHARES_TO_LEARN)
+    enough = min(max(_ANSWERS_TO_LEARN, fewest), most)
     return {GERMAN, *(language for language, count in counts.items() if count >= enough)}

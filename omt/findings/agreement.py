@@ -138,10 +138,17 @@ def _seen_note(count: int) -> Note:
 
 
 def select(
-    evidence: Evidence, both: Collection[int], samples: Sequence[Sample], learnt: np.ndarray
+    evidence: Evidence,
+    both: Collection[int],
+    samples: Sequence[Sample],
+    learnt: np.ndarray,
+    foreign: Collection[int] = (),
 ) -> Selection:
-    """The complete random samples, if there are any, less the answers that a model `learnt`."""
-    coded = evidence.mask(both)
+    """The complete random samples, if there are any, less the answers that a model `learnt`.
+
+    `foreign` has those that only the human could code, for their language. They were not skipped.
+    """
+    coded = evidence.mask([*both, *foreign])
     random = progress(evidence, coded, [sample for sample in samples if sample.is_random])
     complete = [each for each in random if each.is_complete]
     begun = max(random, key=lambda each: each.coded, default=None)
@@ -156,6 +163,16 @@ def select(
         basis, within, notes = "other", evidence.mask(begun.rows), [unfinished_note(begun)]
     else:
         basis, within, notes = "other", coded, [_NOT_RANDOM]
+    if count := int((within & evidence.mask(foreign)).sum()):
+        notes.append(
+            Note(
+                "Left out: {n:answer|answers} in a language that the model did not learn.",
+                "Ausgelassen: {n:Antwort|Antworten} in einer Sprache, die das Modell nicht gelernt "
+                "hat.",
+                n=count,
+            )
+        )
+    coded = evidence.mask(both)
     seen = within & coded & learnt
     notes += [_seen_note(int(seen.sum()))] * bool(seen.any())
     return Selection(np.flatnonzero(within & coded & ~seen).tolist(), basis, notes, int(seen.sum()))
@@ -245,7 +262,9 @@ def study_agreement(study: Store | Evidence) -> StudyAgreement:
     """The model against the humans' code, and each coder against each other."""
     evidence = Evidence.of(study)
     first, second = guesses(evidence), references(evidence)
-    chosen = select(evidence, first.keys() & second.keys(), evidence.samples, evidence.seen)
+    foreign = [row for row in second if evidence.unlearnt[row]]
+    both = first.keys() & second.keys()
+    chosen = select(evidence, both, evidence.samples, evidence.seen, foreign)
     model, notes = None, _all_coders(evidence)
     if chosen.rows:
         anchored = in_sight(evidence, chosen) if evidence.by_model else []

@@ -11,7 +11,7 @@ import numpy as np
 from omt.layouts.answers import natural_key
 from omt.scheme import LEVELS, MOTIVES, split_code
 from omt.study.persons import COUNTS, DIRECTIONS, available_counts, count_columns
-from omt.study.records import SEEN
+from omt.study.records import SEEN, UNLEARNT
 from omt.study.store import Store
 
 # What can be counted, named as in the person scores, with the counts that each one sums.
@@ -157,6 +157,11 @@ class Evidence:
     def seen(self) -> np.ndarray:
         """The answers that the model was trained on."""
         return self.flagged(SEEN)
+
+    @cached_property
+    def unlearnt(self) -> np.ndarray:
+        """The answers that the model could not code, for their language."""
+        return self.flagged(UNLEARNT) & ~self.has_guess
 
     @cached_property
     def human_labels(self) -> list[str]:

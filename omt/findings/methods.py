@@ -11,7 +11,7 @@ from omt.findings.measures import Measures
 from omt.findings.overview import Findings
 from omt.findings.validation import Progress, Validation, caveats, progress, union
 from omt.findings.wording import Language, Note, joined
-from omt.study.records import UNLEARNT, UNNAMED
+from omt.study.records import UNNAMED
 
 # By the name with which the paragraph cites them.
 _REFERENCES = {
@@ -110,7 +110,7 @@ def _languages(evidence: Evidence) -> Iterator[Note]:
             "Das Modell kodierte auch {n:Antwort|Antworten} in einer anderen Sprache als Deutsch.",
             n=other,
         )
-    if (unlearnt := evidence.flagged(UNLEARNT) & ~evidence.has_guess).any():
+    if (unlearnt := evidence.unlearnt).any():
         yield Note(
             "The model gave no code to {n:answer|answers} identified as being in a language that "
             "it had not learnt; humans coded {coded} of them.",

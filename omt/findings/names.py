@@ -28,6 +28,7 @@ _DESCRIPTIONS = {
 }
 _PHRASES = {
     "; then ": "; danach ",
+    "partly model-labelled": "teils von einem Modell kodiert",
     ", pooled with ": ", zusammen mit ",
     r" \((\d+) rows\)": r" (\1 Zeilen)",
     r", with (\d+) rows of ": r", darunter \1 Zeilen aus dieser Quelle: ",

@@ -15,7 +15,6 @@ from omt.io.sheet import Sheet
 from omt.stats.correlation import pearson
 from omt.stats.intervals import Interval
 from omt.stats.reliability import cronbach_alpha, split_half
-from omt.study.records import UNLEARNT
 from omt.study.store import Store
 
 Source = Literal["human", "model", "unknown"]
@@ -92,7 +91,7 @@ def reliability(study: Store | Evidence) -> Reliability:
     source: Source = "human" if by_humans else "model" if evidence.by_model else "unknown"
     usable = (coded if by_humans else evidence.has_guess) & evidence.pictures.map(bool)
     usable &= evidence.participants.map(bool)
-    unlearnt = evidence.flagged(UNLEARNT) & ~usable  # these people have no scores
+    unlearnt = evidence.unlearnt & ~usable  # these people have no scores
     usable &= ~np.isin(evidence.people, evidence.people[unlearnt])
     spans = {name: usable & evidence.waves.equals(name) for name in evidence.waves.names or [""]}
     waves = {name: _Wave(evidence, rows) for name, rows in spans.items() if rows.any()}

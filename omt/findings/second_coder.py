@@ -186,7 +186,8 @@ def compare(store: Store, path: Path, layout: Layout | None = None) -> StudyAgre
         fix = f"Fill in the sheet '{BLIND}'." if is_workbook else "Check their id columns."
         raise OmtError(f"No id has a code in both {store.name} and {path}. {fix}")
     seen = first.seen | first.mask(second.seen)
-    chosen = agreement.select(first, both, [*first.samples, *second.samples], seen)
+    foreign = [row for row in second.codes.keys() - both if first.unlearnt[row]]
+    chosen = agreement.select(first, both, [*first.samples, *second.samples], seen, foreign)
     if not chosen.rows:
         raise OmtError(str(agreement.all_seen(chosen.seen)))
     persons = agreement.persons(first)

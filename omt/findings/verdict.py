@@ -11,7 +11,6 @@ from omt.findings.estimates import TOO_SMALL, Estimates
 from omt.findings.evidence import Evidence
 from omt.findings.validation import FEWEST_PEOPLE, Validation, caveats, validate
 from omt.findings.wording import Note, verbatim
-from omt.study.records import UNLEARNT
 
 GOOD_ICC, PEOPLE_FOR_ICC = 0.8, 20  # trained coders reach about 0.85 among themselves
 FAIR_KAPPA, ANSWERS_FOR_KAPPA = 0.6, 100
@@ -170,7 +169,7 @@ def study_warnings(evidence: Evidence) -> list[Note]:
                 total=guessed,
             )
         )
-    lacking, unlearnt = ~evidence.has_guess & ~evidence.coded_for(), evidence.flagged(UNLEARNT)
+    lacking, unlearnt = ~evidence.has_guess & ~evidence.coded_for(), evidence.unlearnt
     if waiting := int((lacking & unlearnt).sum()):
         notes.append(
             Note(

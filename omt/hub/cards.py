@@ -12,6 +12,7 @@ from huggingface_hub import CardData, DatasetCardData, EvalResult, ModelCardData
 from omt.data.corpus import DESCRIPTIONS
 from omt.engines.about import CHANGED, LIMITS_OF_USE, MODEL_FORMAT, ModelInfo
 from omt.engines.coder import Coder
+from omt.engines.language import LANGUAGES
 from omt.hub.licences import DATA_LICENCES, OTHER_NAME, licence_for
 from omt.io.files import read_json, write_text
 from omt.metrics.display import MEASURES, interval_text
@@ -148,7 +149,7 @@ def model_card(
         config=read_json(folder / "config.json", MODEL_FORMAT) if form == "custom" else {},
         licence=licence,
         languages=about.languages,
-        is_multilingual=provenance.get("recipe", {}).get("multilingual"),
+        is_multilingual=set(about.languages) >= set(LANGUAGES),
         system=provenance.get("system"),
         encoder=provenance.get("encoder", "its encoder"),
         max_length=f"It reads the first {shown.limit} tokens of an answer." if shown.limit else "",

@@ -54,10 +54,6 @@ def open_model(name: str, model_class: Any = OmtForMotiveLevel) -> tuple[Any, An
         return model.eval(), load_tokenizer(name, model.config.get_text_config())
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def save_model(model: Any, tokenizer: Any, folder: Path) -> None:
     """The config gets the weights' digest, and so shows it when another tool changes them."""
     model.save_pretrained(folder)

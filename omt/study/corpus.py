@@ -36,4 +36,4 @@ def study_corpus(store: Store, human_only: bool = False, with_samples: bool = Fa
             f"{by_model} of {len(rows)} labels are a model's own, so scores on this study flatter "
             "that model. --human-only leaves them out."
         )
-    return Corpus("table", description, rows, notes)
+    return Corpus("table", description, rows, notes, has_model_labels=bool(by_model))

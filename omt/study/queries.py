@@ -19,12 +19,13 @@ def coded(condition: str = "1") -> str:
     """Rows for CodedAnswer. :run chooses a model run; NULL is the one that counts.
 
     A model's code for an answer in a language that it did not learn is stored, but never counts.
+    A table may have left that flag on the answer itself, where it holds until a model codes it.
     """
     # The OFFSET keeps SQLite from working the verdict out anew wherever it is used.
     return f"""
     SELECT
         a.number, a.id, a.participant, a.wave, a.picture, a.text,
-        coalesce(made.flags, '') || ' ' || a.flags AS flags,
+        coalesce(made.flags || ' ' || replace(a.flags, '{UNLEARNT}', ''), a.flags) AS flags,
         a.kept,
         coalesce(nullif(verdict, ''), p.code, '') AS code,
         CASE WHEN verdict != '' THEN 'human' WHEN p.run THEN r.source ELSE '' END AS source,

@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from omt.engines.devices import Placement
+from omt.engines.devices import Placement, best_device
 from omt.engines.torch_engine import TorchEngine
-from omt.model.checkpoints import best_device
 from omt.model.tokenization import encode
 from omt.systems.parts import Featurizer, State
 

@@ -35,9 +35,8 @@ class TunedEngine(SystemEngine):
     kind = "transformer"
 
     def __init__(self, folder: Path) -> None:
-        from omt.engines.devices import Placement
+        from omt.engines.devices import Placement, best_device
         from omt.engines.torch_engine import TorchEngine
-        from omt.model.checkpoints import best_device
 
         self.inner = TorchEngine(folder, Placement(best_device()))
         self.codes = self.inner.codes

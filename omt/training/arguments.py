@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import patch_environment
 from transformers import TrainingArguments
 
 from configuration_omt import OmtConfig
@@ -20,11 +21,13 @@ _SHARED = {
     "batch_size": "per_device_train_batch_size",
     "learning_rate": "learning_rate",
 }
+_SCORES = ("macro_f1", "accuracy", "loss")
 _FIXED = {"remove_unused_columns": False, "label_names": ["labels"]}
 # They would have no effect on our loss and our order of steps, or break them.
 _UNSUPPORTED = (
     *("label_smoothing_factor", "prediction_loss_only", "batch_eval_metrics", "use_liger_kernel"),
     *("neftune_noise_alpha", "auto_find_batch_size", "save_only_model"),
+    *("bf16_full_eval", "fp16_full_eval"),
 )
 
 
@@ -87,6 +90,11 @@ def training_arguments(
     for name in (*_UNSUPPORTED, *_FIXED):
         if own.get(name) and own[name] != _FIXED.get(name):
             raise OmtError(f"Our training cannot use {name}. Leave it out, or use a stock Trainer.")
+    if (own.get("metric_for_best_model") or "loss").removeprefix("eval_") not in _SCORES:
+        raise OmtError(f"metric_for_best_model must be one of: {', '.join(_SCORES)}.")
+    resuming = own.get("resume_from_checkpoint")
+    if resuming and not Path(str(resuming), "trainer_state.json").exists():
+        raise OmtError(f"{resuming} is no checkpoint. Leave it out: a run resumes by itself.")
     where = _device(device, own)
     gpu = where.type == "cuda"
     mixed = recipe.mixed_precision and not {"bf16", "fp16"} & own.keys()
@@ -118,10 +126,11 @@ def training_arguments(
     }
     if ours["load_best_model_at_end"]:
         ours.setdefault("metric_for_best_model", "macro_f1")
-    if gpu and where.index:
-        os.environ["ACCELERATE_TORCH_DEVICE"] = str(where)
+    # accelerate reads this variable while the arguments are made.
+    named = {"ACCELERATE_TORCH_DEVICE": str(where)} if gpu and where.index else {}
     try:
-        arguments = OneDeviceArguments(**ours)
+        with patch_environment(**named):
+            arguments = OneDeviceArguments(**ours)
     except (ValueError, TypeError, ImportError) as error:
         raise OmtError(f"These training arguments do not work: {first_line(error)}") from error
     if gpu and where.index:
