@@ -9,7 +9,6 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from omt.training.objective import Objective, rate_groups
 
 import tiny
 from omt import OmtError, load
@@ -23,6 +22,7 @@ from omt.runs import record_outside_scores
 from omt.training.calibration import base_rates, shift_logits
 from omt.training.fitting import fit
 from omt.training.recipes import Recipe
+from omt.training.weights import rate_groups
 
 STARTER = load_corpus("starter")
 
@@ -113,7 +113,7 @@ def test_lower_layers_learn_more_slowly(encoders):
     model, _ = open_encoder(str(encoders["bert"]))
     rates = {
         id(p): group["lr"]
-        for group in rate_groups(Objective(model), 1, 0.5, 10)
+        for group in rate_groups(model, 1, 0.5, 10, 0)
         for p in group["params"]
     }
     by_name = {name: rates[id(parameter)] for name, parameter in model.named_parameters()}
