@@ -101,15 +101,15 @@ class Recipe:
 
 
 _STARTER = Recipe(
-    epochs=2,
-    batch_size=16,
-    learning_rate=1.5e-4,
-    frozen_layers=0.25,
+    epochs=4,
+    batch_size=32,
+    learning_rate=2e-4,
+    frozen_layers=0,
     balance=0,
-    layer_decay=0.9,
+    layer_decay=0.92,
     head_rate_factor=5,
     warmup=0.04,
-    adapter_rank=32,
+    adapter_rank=24,  # the most that stays under 10 MB
 )
 
 RECIPES = {
@@ -119,12 +119,10 @@ RECIPES = {
     "starter-multilingual": replace(
         _STARTER,
         encoder=MPNET,
-        epochs=1,
-        learning_rate=2e-4,
-        frozen_layers=2 / 3,
-        layer_decay=1,
+        epochs=3,
+        frozen_layers=1 / 4,
+        adapter_rank=32,
         pooling="mean",
-        dropout=False,
         multilingual=True,
     ),
     # As much of the starter corpus as two recent cores get through in half an hour.
