@@ -9,7 +9,7 @@ SITE := import sysconfig; print(sysconfig.get_path('purelib'))
 WIDGET_PACKAGES := @huggingface/transformers@4.3.2 onnxruntime-web@1.31.0-dev.20260914-8d85527a0
 TEST_NEEDS := .venv/installed-dev .venv/transformers-4 .venv/npm browser
 
-.PHONY: app demo starter cards test test-lowest lint browser
+.PHONY: app demo starter cards catalogue test test-lowest lint browser
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -31,6 +31,9 @@ runs/$(NAME)/provenance.json: | .venv/installed
 
 cards: .venv/installed
 	$(BIN)/python scripts/write_cards.py
+
+catalogue: .venv/installed
+	$(BIN)/python scripts/update_catalogue.py
 
 app: .venv/installed-app
 	$(BIN)/omt app --open

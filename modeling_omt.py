@@ -7,6 +7,7 @@ import inspect
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,11 @@ from transformers import (
     PretrainedConfig,
     PreTrainedModel,
 )
-from transformers.modelcard import TrainingSummary
 from transformers.modeling_outputs import SequenceClassifierOutput
 from transformers.utils import logging
 
 try:  # as remote code, in the package that transformers makes of a model's files
-    from .configuration_omt import LEVELS, LIMITS_OF_USE, MOTIVES, OmtConfig, head_rows  # type: ignore[misc]
+    from .configuration_omt import LEVELS, LIMITS_OF_USE, MOTIVES, OmtConfig, head_rows
 except ImportError:
     from configuration_omt import LEVELS, LIMITS_OF_USE, MOTIVES, OmtConfig, head_rows
 
@@ -106,8 +106,12 @@ def _add_limits(folder: str | os.PathLike[str], config: OmtConfig) -> None:
     path.write_text(_with_limits(card, config), "utf-8")
 
 
+@cache
 def _limit_trainers_cards() -> None:
     """Trainer writes a card of its own just before it pushes, and asks the model for nothing."""
+    # Not at the top: this imports peft, which may be what is importing this file.
+    from transformers.modelcard import TrainingSummary
+
     summarise = TrainingSummary.from_trainer
 
     def from_trainer(trainer: Any, *args: Any, **kwargs: Any) -> TrainingSummary:
@@ -150,6 +154,7 @@ class OmtForMotiveLevel(PreTrainedModel):
 
     def __init__(self, config: OmtConfig) -> None:
         super().__init__(config)
+        _limit_trainers_cards()
         family = config.encoder_config.model_type if config.pooling == "cls" else None
         self._encoder_pools = family == "bert"
         self._pooler_activation = _POOLER_ACTIVATIONS.get(family or "")
@@ -311,4 +316,3 @@ class OmtForMotiveLevel(PreTrainedModel):
 
 
 OmtForMotiveLevel.register_for_auto_class("AutoModelForSequenceClassification")
-_limit_trainers_cards()

@@ -15,18 +15,18 @@ from transformers import set_seed
 
 from omt.cli.console import console
 from omt.cli.flags import parse_flags
-from omt.data.corpus import DEFAULT_SEED
-from omt.engines.about import PROVENANCE
+from omt.corpus import DEFAULT_SEED
+from omt.files import check_output_folder
 from omt.hub.pushing import destination, push
-from omt.io.files import check_output_folder
-from omt.layouts.layout import Layout
+from omt.inference.model_info import PROVENANCE
+from omt.jobs.sources import read_sources
 from omt.metrics.display import result_text
 from omt.metrics.omt_metric import METRIC_FILE
-from omt.runs import Run
-from omt.sources import read_sources
+from omt.survey.layout import Layout
 from omt.training.arguments import shared_settings, training_arguments
 from omt.training.fitting import calibrated, examples, scoring
 from omt.training.recipes import find_recipe, usual_recipe
+from omt.training.runs import Run
 from omt.training.starting import starting_point
 from omt.training.trainer import OmtTrainer
 

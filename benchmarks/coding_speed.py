@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contenders import Coded, Contender, omt_code, sorted_loop, static_embeddings, stock_pipeline
+from contenders import Coded, Contender, omt_code, sorted_loop, stock_pipeline
 from machine import own_process, peak_gigabytes
-from omt.data.corpus import Row
+from omt.corpus import Row
+from omt.files.plots import figure
 from omt.metrics.display import markdown_table
-from omt.plots import figure
 from omt.scheme import fits
 
 EXACT = "omt code"
@@ -84,7 +84,6 @@ def _entries(
         entries[Path(student).name] = Entry(omt_code, (student, device))
         entries[f"{Path(student).name} --fast"] = Entry(omt_code, (student, device, True), False)
     entries["svm-char"] = Entry(omt_code, (str(work / "svm"), "cpu"), False)
-    entries["static embeddings"] = Entry(static_embeddings, (model,), False)
     return entries
 
 

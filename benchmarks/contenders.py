@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from omt import Study, load
-from omt.data.corpora import load_corpus
-from omt.io.reading import open_table
-from omt.io.writing import Sheet, write_table
+from omt.files.tables import Sheet, write_table
+from omt.survey.cells.reading import open_table
 
 Coded = list[dict[str, float]]  # each text's probabilities, with the chosen code first
 Contender = Callable[[list[str]], Coded]
@@ -76,26 +75,3 @@ def omt_code(model: str, device: str, fast: bool = False, dtype: str | None = No
         ]
 
     return run
-
-
-def static_embeddings(model: str) -> Contender:
-    """Logistic regression on the mean of the model's own word-piece embeddings."""
-    from safetensors import safe_open
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(f"{model}/tokenizer.json")
-    tokenizer.no_padding()
-    with safe_open(f"{model}/model.safetensors", "numpy") as weights:
-        names = weights.keys()
-        table = weights.get_tensor(next(name for name in names if "word_embeddings" in name))
-
-    def means(texts: list[str]) -> np.ndarray:
-        return np.array([table[row.ids].mean(0) for row in tokenizer.encode_batch_fast(texts)])
-
-    train = load_corpus("starter").part("train")
-    head = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=300))
-    head.fit(means([row.text for row in train]), [row.label for row in train])
-    return lambda texts: _ranked(head.classes_.tolist(), head.predict_proba(means(texts)))

@@ -16,16 +16,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omt.data.corpora import load_corpus
-from omt.data.corpus import DEFAULT_SEED, Row, assign_folds, hold_out
+from omt.corpus import DEFAULT_SEED, Row, assign_folds, hold_out
+from omt.findings.stats import ppi
+from omt.findings.stats.correlation import powered_correlation
+from omt.findings.stats.design import Design
+from omt.findings.stats.intervals import Interval
+from omt.jobs.sources import load_corpus
 from omt.metrics.display import markdown_table
-from omt.stats import powered
-from omt.stats.correlation import powered_correlation
-from omt.stats.design import Design
-from omt.stats.intervals import Interval
-from omt.systems.catalogue import SYSTEMS
-from omt.systems.options import Options
-from omt.systems.workbench import Workbench
+from omt.paper.catalogue import SYSTEMS
+from omt.paper.options import Options
+from omt.paper.workbench import Workbench
 
 CODES = ("0", "A", "L", "M")
 SAMPLE, DOUBTFUL, PEOPLE, CORRELATION = 200, 200, 15, 0.3
@@ -108,15 +108,15 @@ def trials(model: Model, draw: Draw, samples: int) -> Iterator[tuple[str, str, T
         variable = correlated_with(scores, generator)
         upper = (variable > np.median(variable))[people]
         contrasts = {
-            "rate": powered.mean(np.ones(len(people), bool)),
-            "difference": powered.difference(upper, ~upper),
-            "slope": powered.slope(variable[people]),
+            "rate": ppi.mean(np.ones(len(people), bool)),
+            "difference": ppi.difference(upper, ~upper),
+            "slope": ppi.slope(variable[people]),
         }
         for _ in range(samples):
             design = draw(model, generator)
             seen = np.where(design.coded, outcomes, np.nan)
             for quantity, contrast in contrasts.items():
-                estimator = powered.Estimator(contrast, design)
+                estimator = ppi.Estimator(contrast, design)
                 truth = float(estimator.weights @ outcomes)
                 yield quantity, code, Trial(truth, estimator(seen, predictions), estimator(seen))
             if draw is whole_people:

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import machine
 from omt import load
-from omt.data.corpora import load_corpus
-from omt.data.corpus import Row
-from omt.data.starter_corpus import records
-from omt.engines.coder import Coder, Prediction
+from omt.corpus import Row
+from omt.corpus.starter import records
+from omt.inference.coder import Coder, Prediction
+from omt.jobs.sources import load_corpus
 from omt.metrics.display import markdown_table
-from omt.runs import record_outside_scores
+from omt.training.runs import record_outside_scores
 from people import person_iccs
 from starter import REALISTIC
 

@@ -6,10 +6,10 @@ Like the paper's answers, each has one code: that of the first labelling pass.
 import argparse
 from pathlib import Path
 
-from omt.data.starter_corpus import records
-from omt.io.sheet import Sheet
-from omt.io.variables import Cell
-from omt.io.writing import write_table
+from omt.corpus.starter import records
+from omt.files.sheet import Sheet
+from omt.files.tables import write_table
+from omt.files.variables import Cell
 
 BRIEFS = ("students", "clinic", "managers", "pupils", "panel", "visitors")
 

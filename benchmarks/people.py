@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from omt.data.corpus import Row
-from omt.engines.coder import Prediction
-from omt.stats.icc import icc
+from omt.corpus import Row
+from omt.findings.stats.icc import icc
+from omt.inference.coder import Prediction
 
 
 def person_iccs(pairs: Sequence[tuple[Row, Prediction]]) -> dict[str, float]:

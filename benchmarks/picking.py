@@ -13,11 +13,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
-from omt.data.corpora import load_corpus
-from omt.data.corpus import assign_folds
-from omt.engines.coder import softmax
+from omt.corpus import assign_folds
+from omt.findings.stats.picking import closest_calls
+from omt.inference.coder import softmax
+from omt.jobs.sources import load_corpus
 from omt.metrics.display import markdown_table
-from omt.stats.picking import closest_calls
 
 STEP, ROUNDS, FOLDS = 100, 5, 5
 Order = Callable[[np.ndarray], np.ndarray]

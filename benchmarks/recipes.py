@@ -16,19 +16,19 @@ from pathlib import Path
 
 import machine
 from omt import load
-from omt.data.corpora import load_corpus
-from omt.data.corpus import Corpus, Row, assign_folds, hold_out
-from omt.engines.coder import Coder, Prediction
-from omt.io.sheet import Sheet
-from omt.io.variables import Cell
-from omt.io.writing import write_table
-from omt.loading import find_encoder
+from omt.corpus import Corpus, Row, assign_folds, hold_out
+from omt.files.sheet import Sheet
+from omt.files.tables import write_table
+from omt.files.variables import Cell
+from omt.inference.coder import Coder, Prediction
+from omt.inference.loading import find_encoder
+from omt.inference.model.checkpoints import save_model
+from omt.jobs.sources import load_corpus
 from omt.metrics.omt_metric.scores import score_labels
-from omt.model.checkpoints import save_model
+from omt.paper.catalogue import System, find_system
+from omt.paper.options import Options
+from omt.paper.workbench import Workbench
 from omt.scheme import MOTIVES, split_code
-from omt.systems.catalogue import System, find_system
-from omt.systems.options import Options
-from omt.systems.workbench import Workbench
 from omt.training.fitting import fit
 from omt.training.recipes import Recipe, find_recipe
 from people import person_iccs

@@ -4,8 +4,8 @@ from collections import Counter
 from statistics import mean, stdev
 
 from dataset_script.omt_dataset import PAPER_COUNTS
-from omt.data.starter_corpus import records
-from omt.engines.language import language_flag
+from omt.corpus.starter import records
+from omt.inference.language import language_flag
 from omt.metrics.display import markdown_table
 from omt.metrics.omt_metric.scores import score_labels
 from omt.scheme import MOTIVES

@@ -16,9 +16,9 @@ from pathlib import Path
 import machine
 from omt import Study
 from omt.cli.main import app
-from omt.data.corpora import load_corpus
-from omt.data.corpus import Row
-from omt.io.writing import Sheet, write_table
+from omt.corpus import Row
+from omt.files.tables import Sheet, write_table
+from omt.jobs.sources import load_corpus
 from omt.metrics.display import markdown_table
 
 PICTURES = 20

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from machine import describe, own_process, peak_gigabytes
-from omt.data.corpus import Row
+from omt.corpus import Row
+from omt.paper.catalogue import SYSTEMS
+from omt.paper.options import Options
 from omt.scheme import CODES
-from omt.systems.catalogue import SYSTEMS
-from omt.systems.options import Options
 
 ROWS, VOCABULARY = 209_000, 70_000
 
@@ -30,7 +30,7 @@ def invented_rows() -> list[Row]:
 
 
 def measure(name: str) -> str:
-    from omt.systems.workbench import Workbench
+    from omt.paper.workbench import Workbench
 
     rows = invented_rows()
     if SYSTEMS[name].separate:  # the level's network is a second one of the same size

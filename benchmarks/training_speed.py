@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 from machine import own_process, peak_gigabytes
-from omt.data.corpus import Row
+from omt.corpus import Row
 from omt.metrics.display import markdown_table
 from omt.scheme import LEVELS, MOTIVES
 from omt.training.recipes import RECIPES, Recipe

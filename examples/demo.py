@@ -8,7 +8,7 @@ from transformers import pipeline
 
 import omt
 from omt.cli.console import console
-from omt.io.files import atomic_folder
+from omt.files import atomic_folder
 from omt.metrics.omt_metric import METRIC_FILE
 
 FOLDER = Path("runs/demo")

@@ -11,10 +11,10 @@ from omt.errors import OmtError
 if TYPE_CHECKING:
     from configuration_omt import OmtConfig
     from modeling_omt import OmtForMotiveLevel
-    from omt.learning import load_dataset, train
-    from omt.loading import load
-    from omt.starter import starter_model
-    from omt.workflow import Study
+    from omt.api import Study
+    from omt.inference.loading import load
+    from omt.inference.starter import starter_model
+    from omt.jobs.training import load_dataset, train
 
 __version__ = "0.2.0"
 __all__ = [
@@ -30,11 +30,11 @@ __all__ = [
 
 _MODEL_FILES = {"configuration_omt": "OmtConfig", "modeling_omt": "OmtForMotiveLevel"}
 _HOMES = {
-    "load": "omt.loading",
-    "load_dataset": "omt.learning",
-    "starter_model": "omt.starter",
-    "train": "omt.learning",
-    "Study": "omt.workflow",
+    "load": "omt.inference.loading",
+    "load_dataset": "omt.jobs.training",
+    "starter_model": "omt.inference.starter",
+    "train": "omt.jobs.training",
+    "Study": "omt.api",
     "OmtConfig": "configuration_omt",
     "OmtForMotiveLevel": "modeling_omt",
 }
@@ -49,7 +49,7 @@ def __getattr__(name: str) -> Any:
 def _register(_: object) -> None:
     """Not while one of the model's files is half imported: it may be what imports transformers."""
     if all(hasattr(sys.modules[m], name) for m, name in _MODEL_FILES.items() if m in sys.modules):
-        importlib.import_module("omt.model.registration")
+        importlib.import_module("omt.inference.model.registration")
 
 
 # `import omt` spares users trust_remote_code, yet `omt --help` must not wait for torch.

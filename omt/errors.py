@@ -2,10 +2,24 @@
 
 import importlib
 from types import ModuleType
+from typing import Any, get_args
+
+from omt.messages import Language, Message, Remedy
 
 
 class OmtError(Exception):
     """Bad input or set-up. The message says where, and what to do about it."""
+
+    def __init__(self, key: str | Message, remedy: str | Remedy = "", /, **values: Any) -> None:
+        self.message = key if isinstance(key, Message) else Message(key, remedy, **values)
+        super().__init__(self.message)
+
+
+def check_language(language: str) -> None:
+    if language not in get_args(Language):
+        raise OmtError(
+            "The language {language!r} is unknown.", "Choose en or de.", language=language
+        )
 
 
 def require(module: str, extra: str) -> ModuleType:
@@ -14,8 +28,10 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise OmtError(
-            f"This needs {module}, which comes with the extra '{extra}'. "
-            f'In the omt-coder folder, run: pip install ".[{extra}]"'
+            "This needs {module}, which comes with the extra '{extra}'.",
+            'In the omt-coder folder, run: pip install ".[{extra}]"',
+            module=module,
+            extra=extra,
         ) from error
 
 

@@ -7,24 +7,45 @@ or "" for none. GermEval also holds a few stray pairs, such as `A0` and `03`.
 import re
 from collections.abc import Iterable
 
+from omt.errors import OmtError
+from omt.messages import Message, verbatim
+
 MOTIVES = ("0", "A", "L", "M", "F")
 LEVELS = ("0", "1", "2", "3", "4", "5")
 CODES = ("0", *(motive + level for motive in MOTIVES[1:] for level in LEVELS[1:]))
 
-MOTIVE_NAMES = {
-    "0": "no motive",
-    "A": "affiliation",
-    "L": "achievement",
-    "M": "power",
-    "F": "freedom",
+NAMES = {
+    "0": Message("no motive"),
+    "A": Message("affiliation"),
+    "L": Message("achievement"),
+    "M": Message("power"),
+    "F": Message("freedom"),
+    # Reading aids: not checked against the OMT manual.
+    "A1": Message("intimacy"),
+    "A2": Message("sociability"),
+    "A3": Message("coping with rejection"),
+    "A4": Message("seeking security"),
+    "A5": Message("loneliness"),
+    "L1": Message("flow"),
+    "L2": Message("standard of excellence"),
+    "L3": Message("coping with failure"),
+    "L4": Message("pressure to achieve"),
+    "L5": Message("fear of failure"),
+    "M1": Message("prosocial guidance"),
+    "M2": Message("impact"),
+    "M3": Message("self-assertion"),
+    "M4": Message("dominance, inhibited power"),
+    "M5": Message("powerlessness"),
+    "F1": Message("self-joy"),
+    "F2": Message("praise and attention"),
+    "F3": Message("self-growth"),
+    "F4": Message("self-protection"),
+    "F5": Message("fear of self-devaluation"),
+    "approach": Message("approach"),
+    "avoidance": Message("avoidance"),
 }
-# Reading aids: not checked against the OMT manual.
-_CELL_NAMES = {
-    "A": "intimacy|sociability|coping with rejection|seeking security|loneliness",
-    "L": "flow|standard of excellence|coping with failure|pressure to achieve|fear of failure",
-    "M": "prosocial guidance|impact|self-assertion|dominance, inhibited power|powerlessness",
-    "F": "self-joy|praise and attention|self-growth|self-protection|fear of self-devaluation",
-}
+MOTIVE_NAMES = {motive: str(NAMES[motive]) for motive in MOTIVES}
+
 _SPELLINGS = {
     "0": "0 o no none null zero kein keins",
     "A": "a 1 aff affiliation anschluss anschlussmotiv bindung bindungsmotiv",
@@ -77,11 +98,17 @@ def codes_for(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(code for code in CODES if code[0] in motives and code[-1] in levels)
 
 
-def code_name(label: str) -> str:
+def name_of(code: str) -> Message:
+    """For a label, or a column of the person scores such as level_1 or approach_A."""
+    kind, _, label = code.rpartition("_")
     motive, level = split_code(label)
-    if motive in _CELL_NAMES and level in LEVELS[1:]:
-        return f"{MOTIVE_NAMES[motive]}: {_CELL_NAMES[motive].split('|')[int(level) - 1]}"
-    return MOTIVE_NAMES.get(motive) or (f"level {level}" if level else "")
+    if part := NAMES.get(kind) or (motive in MOTIVES[1:] and level and NAMES.get(label)):
+        return Message("{what}: {why}", what=NAMES[motive], why=part)
+    return NAMES.get(motive) or (Message("level {n}", n=level) if level else verbatim(""))
+
+
+def code_name(label: str) -> str:
+    return str(name_of(label))
 
 
 def _clean(value: str) -> str:
@@ -90,21 +117,32 @@ def _clean(value: str) -> str:
 
 
 def parse_label(code: str = "", motive: str = "", level: str = "") -> str:
-    """The label that a table's cells stand for. A ValueError says what is wrong with them."""
+    """The label that a table's cells stand for. An OmtError says what is wrong with them."""
     motive_word, level_word = _clean(motive), _clean(level)
     if motive_word and motive_word not in _MOTIVE_OF:
-        raise ValueError(f"the motive {motive[:20]!r} is unknown. Write A, L, M, F or 0")
+        raise OmtError(
+            "The motive {cell!r} is unknown.", "Write A, L, M, F or 0.", cell=motive[:20]
+        )
     if level_word and level_word not in LEVELS:
-        raise ValueError(f"the level {level[:20]!r} is unknown. Write 1 to 5, or 0 for motive 0")
+        raise OmtError(
+            "The level {cell!r} is unknown.", "Write 1 to 5, or 0 for motive 0.", cell=level[:20]
+        )
     parts = join_code(_MOTIVE_OF.get(motive_word, ""), level_word)
     whole = _parse_code(code, level_only=bool(level_word) and not motive_word)
     if is_stray(parts):
-        raise ValueError(
-            f"motive {parts[0]} with level {parts[1]} is no code. "
-            "Level 0 goes with motive 0 only; leave the level empty if it is unknown"
+        raise OmtError(
+            "Motive {motive} with level {level} is no code.",
+            "Level 0 goes with motive 0 only; leave the level empty if it is unknown.",
+            motive=parts[0],
+            level=parts[1],
         )
     if not fits(whole, parts):
-        raise ValueError(f"the code {whole} contradicts motive and level ({parts}). Correct one")
+        raise OmtError(
+            "The code {code} contradicts motive and level ({parts}).",
+            "Correct one.",
+            code=whole,
+            parts=parts,
+        )
     merged = (a or b for a, b in zip(split_code(whole), split_code(parts), strict=True))
     return join_code(*merged)
 
@@ -120,5 +158,10 @@ def _parse_code(cell: str, level_only: bool) -> str:
         code = join_code(_MOTIVE_OF[match[1]], match[2])
         if code in CODES:
             return code
-    hint = "; a bare number belongs in a column 'motive' or 'level'" if word.isdigit() else ""
-    raise ValueError(f"the code {cell[:20]!r} is unknown. Write A1 to F5, or 0{hint}")
+    if word.isdigit():
+        raise OmtError(
+            "The code {cell!r} is unknown.",
+            "Write A1 to F5, or 0; a bare number belongs in a column 'motive' or 'level'.",
+            cell=cell[:20],
+        )
+    raise OmtError("The code {cell!r} is unknown.", "Write A1 to F5, or 0.", cell=cell[:20])

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
-from omt import starter
+from omt.files import atomic_folder, digest_files, write_json
 from omt.hub.cards import Publication, behaviour, write_card
-from omt.io.files import atomic_folder, digest_files, write_json
-from omt.loading import load_transformer
+from omt.inference import starter
+from omt.inference.loading import load_transformer
 
 ENCODER_FILES = (
     *("config.json", "tokenizer_config.json", "special_tokens_map.json"),
@@ -19,7 +19,7 @@ RECORDS = ("provenance.json", "metrics.json", "familiarity.json", "training_text
 
 
 def pack(trained: Path, name: str) -> Path:
-    coder = load_transformer(str(trained), "Packing")
+    coder = load_transformer(str(trained))
     encoder = coder.about.provenance.get("base_model")
     if not (encoder and coder.about.is_starter_only and (trained / "adapter").is_dir()):
         raise SystemExit(f"{trained} is no adapter over a Hub encoder, trained on starter alone.")

@@ -5,11 +5,11 @@ from pathlib import Path
 from huggingface_hub import ModelCard
 
 from configuration_omt import OmtConfig
-from omt import starter
-from omt.data.starter_corpus import records
-from omt.engines.about import read_about
+from omt.corpus.starter import records
+from omt.files import read_json, write_text
 from omt.hub.cards import Behaviour, Publication, model_card, starter_card
-from omt.io.files import read_json, write_text
+from omt.inference import starter
+from omt.inference.model_info import read_model_info
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,7 +22,7 @@ def _model_card(name: str) -> str:
         read_json(folder / "reading.json")["max_length"],
         ModelCard.load(folder / "README.md").data["widget"],
     )
-    about = read_about(folder, hashing=False)
+    about = read_model_info(folder, hashing=False)
     return model_card(shown, about, folder, name, "custom", Publication(is_shipped=True))
 
 

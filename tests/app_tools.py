@@ -7,27 +7,8 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
-import jinja2.ext
-from babel.messages.extract import extract_from_file
-
-import omt.app
 from omt.scheme import CODES
-
-APP = Path(omt.app.__file__).parent
-
-
-def messages():
-    """Every text that the app translates; a pair for a singular and its plural."""
-    found = []
-    for path in sorted(APP.rglob("*.html")):
-        tree = jinja2.Environment().parse(path.read_text("utf-8"))
-        found += [texts for *_, texts in jinja2.ext.extract_from_ast(tree, babel_style=False)]
-    for path in sorted(APP.rglob("*.py")):
-        keywords = {"_": None, "N_": None, "ngettext": (1, 2)}
-        found += [entry[1] for entry in extract_from_file("python", path, keywords)]
-    return dict.fromkeys(m[0] if isinstance(m, tuple) and len(m) == 1 else m for m in found if m)
 
 
 def free_port():

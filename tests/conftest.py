@@ -121,7 +121,7 @@ def coded(omt, model, table, tmp_path):
 @pytest.fixture
 def untrained(encoders, tmp_path):
     """Saves new heads over a family's encoder, and returns the folder."""
-    from omt.model.checkpoints import open_encoder, save_model
+    from omt.inference.model.checkpoints import open_encoder, save_model
 
     def make(family="bert", **config):
         network, tokenizer = open_encoder(str(encoders[family]), **config)

@@ -35,7 +35,6 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.blobs, self.refuse_commits = {}, {}, False
-        self.is_paid = True
         self.busy = []  # the statuses with which the next requests are turned away
 
 
@@ -87,8 +86,6 @@ class Handler(BaseHTTPRequestHandler):
 
     def create(self, asked):
         kind, name = asked.get("type") or "model", f"{asked['organization']}/{asked['name']}"
-        if asked.get("sdk") not in (None, "static") and not self.server.is_paid:
-            return self.reply({"error": "Subscribe to PRO"}, 402)
         exists = (kind, name) in self.server.repos
         private = asked.get("private") or asked.get("visibility") == "private"
         self.server.repos.setdefault((kind, name), Repo(private))

@@ -11,9 +11,8 @@ from sklearn.metrics import cohen_kappa_score, confusion_matrix
 import tiny
 from conftest import ROOT, fill, read_csv
 from omt import OmtError, Study
-from omt.engines.training_texts import TRAINING_TEXTS, TrainingTexts
-from omt.findings import improving
-from omt.findings.agreement import study_agreement
+from omt.inference.training_texts import TRAINING_TEXTS, TrainingTexts
+from omt.jobs import findings
 from omt.scheme import CODES
 from omt.study.corpus import study_corpus
 from simulated import Lab, write_table
@@ -56,13 +55,13 @@ def test_the_measures_match_their_references(omt, lab):
 def test_three_coders_get_one_alpha(lab):
     for coder in ("anna", "ben", "cem"):
         lab.sample(40, coder=coder)
-    found = study_agreement(lab.store)
+    found = findings.agreement(lab.study).found
     assert len(found.humans) == 3 and "Krippendorff's alpha is 1.00" in str(found.notes[0])
 
 
 def test_a_handful_of_answers_comes_with_a_warning(lab):
     lab.sample(8)
-    assert "intervals are too narrow" in str(study_agreement(lab.store).model.notes[-1])
+    assert "intervals are too narrow" in str(findings.agreement(lab.study).found.model.notes[-1])
     assert "intervals are too narrow" in lab.study.methods()
 
 
@@ -91,9 +90,9 @@ def test_skipping_the_hard_half_is_not_a_random_sample(omt):
 
 def test_the_icc_is_of_people_coded_in_full(lab):
     lab.sample(200)
-    assert study_agreement(lab.store).model.measures.iccs == {}
+    assert findings.agreement(lab.study).found.model.measures.iccs == {}
     lab.sample(8, people=True)
-    measures = study_agreement(lab.store).model.measures
+    measures = findings.agreement(lab.study).found.model.measures
     whole = [own for own in lab.store.people() if all(answer.human_code for answer in own)]
     counts = [
         (own[0].participant, side, sum(getattr(answer, side)[0] == "M" for answer in own))
@@ -114,7 +113,7 @@ def test_training_answers_are_found_in_a_copy_and_left_out(omt, model, table):
     tested = json.loads((model / "provenance.json").read_text())["data"]["rows"]["test"]
     assert 0 < found["n"] <= tested and found["seen_in_training"] == len(learnt) - found["n"]
     assert "that the model was trained on" in omt("agreement", "coded.csv", "copy.csv").out
-    assert measured(omt, "copy.csv", "coded.csv")["n"] == found["n"]
+    omt("agreement", "copy.csv", "coded.csv", fails="omt agreement coded.csv OTHER")
     seen = [row["id"] for row in read_csv(Path("coded.csv")) if "seen" in row["flag"]]
     Path("seen.csv").write_text("id,code\n" + "".join(f"{id},A1\n" for id in seen))
     omt("agreement", "coded.csv", "seen.csv", fails="says nothing")
@@ -165,7 +164,7 @@ def test_picks_are_close_calls_outside_the_sample_and_form_a_stratum(omt, lab):
     }
     assert set(picked) == set(sorted(gaps, key=gaps.get)[:60])
     assert {row.id for row in study_corpus(store, human_only=True).rows} == set(picked)
-    assert improving.readiness(store) == (60, 100, [])
+    assert findings.readiness(lab.study)[:3] == (60, 100, [])
     assert lab.study.estimate().human_coded[0] == 160
     omt("pick", "s.omt", "--output", "p.xlsx", fails="a coder's work")
 
@@ -182,7 +181,7 @@ def test_a_retrained_model_is_judged_on_the_sample_without_being_adopted(omt, mo
     study.apply("r.xlsx")
     before = study.answers()
     assert "agrees better" in omt("agreement", "s.omt", "--model", model).out
-    current, new = improving.compare_runs(study.store).rows
+    current, new = findings.compare_tried(study).rows
     assert current.is_current and new.gain.low > 0
     assert new.gain.estimate == pytest.approx(new.kappa.estimate - current.kappa.estimate)
     pd.testing.assert_frame_equal(study.answers(), before)

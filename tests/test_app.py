@@ -191,7 +191,7 @@ def test_a_study_from_its_export_to_its_results(page, model, tmp_path):
         expect(page.get_by_text("The model has coded all answers.")).to_be_visible()
 
         with Study.open(tmp_path / "OMT" / "Pilot.omt") as study:
-            texts = [answer.text for answer in study.store.answers()]
+            texts = list(study.answers()["text"])
             assert list(study.answers()["code"]) == [p.code for p in load(model).predict(texts)]
             look_at_answers(page, study.store)
             disagree_and_decide(page, study.store, code_blind(page, study.store, codes))
@@ -243,14 +243,17 @@ def test_neither_codes_nor_long_work_are_lost_when_the_app_is_killed(page, model
             expect(page.get_by_text("Your last codes are not saved yet")).to_be_visible()
             page.keyboard.type("m1")  # refused until the app is back
             page.goto("about:blank")
-        assert study.store.uncoded() == 140
+        assert (study.answers()["model_code"] == "").sum() == 140
 
         with app(tmp_path, *arguments) as (_, url):
             page.goto(f"{url}coding/all?coder=Anna")
             assert on_desk(page) == 3
             expect(page.locator(".job")).to_contain_text("Finished.")
-        assert [(c.answer, c.code) for c in study.store.codings()] == [(1, "A1"), (2, "F5")]
-        assert study.store.uncoded() == 0
+        assert study.codings()[["id", "given_code"]].values.tolist() == [
+            ["1_1", "A1"],
+            ["1_2", "F5"],
+        ]
+        assert all(study.answers()["model_code"])
 
 
 def test_improving_the_model_keeps_the_human_codes(page, model, tmp_path):
@@ -276,28 +279,3 @@ def test_improving_the_model_keeps_the_human_codes(page, model, tmp_path):
         (new,) = store.current_runs()
         assert new.model != old.model and Path(new.location).parent == tmp_path / "OMT" / "models"
         assert store.codings() == before and not store.uncoded()
-
-
-@pytest.mark.parametrize("flag", ["--space", "--space-uploads"])
-def test_a_space_takes_files_only_if_its_owner_says_so(flag, page, omt, model, tmp_path):
-    omt("publish", "--model", model, "--repo", "lab/m", flag, "--no-widget", "--dry-run", "dry")
-    folder, scratch = tmp_path / "dry" / "spaces" / "lab" / "m-app", tmp_path / "tmp"
-    (folder / "lab").mkdir()
-    (folder / "lab" / "m").symlink_to(model)  # in place of the download
-    scratch.mkdir()
-    settings = {"GRADIO_SERVER_PORT": str(free_port()), "TMPDIR": str(scratch)}
-    with serving("app.py", cwd=folder, **settings) as (_, url):
-        assert settings["GRADIO_SERVER_PORT"] in url
-        page.goto(url)
-        if flag == "--space":
-            assert page.get_by_role("link", name="Studies").count() == 0
-            page.get_by_label("Answer", exact=True).fill("sie ist froh")
-            press(page, "Code this answer")
-            expect(page.locator("#result")).to_contain_text("Confidence")
-        else:
-            press(page, "Try the example study")
-            press(page, "Code with “m”")
-            expect(page.get_by_text("The model has coded all answers.")).to_be_visible()
-            page.context.clear_cookies()
-            assert page.reload().status == 404
-    assert not list(scratch.glob("omt-app-*"))

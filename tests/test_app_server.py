@@ -19,10 +19,9 @@ from conftest import ROOT, fill
 from omt import Study
 from omt.app.application import create_app
 from omt.app.guards import MAX_UPLOAD_BYTES
-from omt.app.sites import Desktop, Space
 from omt.app.tasks import Task
-from omt.app.workspace import study_key
-from omt.example import example_file
+from omt.app.workspace import Workspace, study_key
+from omt.jobs.example import example_file
 
 SAVED = ROOT / "tests" / "saved"
 FETCH = {"X-Requested-With": "fetch"}
@@ -35,14 +34,18 @@ SCREENS = (
 
 
 @pytest.fixture
-def site(tmp_path):
-    with closing(Desktop(tmp_path / "OMT")) as site:
-        yield site
+def workspace(tmp_path):
+    with closing(Workspace(tmp_path / "OMT")) as workspace:
+        yield workspace
 
 
 @pytest.fixture
-def client(site):
-    return create_app(site).test_client()
+def client(workspace):
+    return create_app(workspace).test_client()
+
+
+def cells(frame, *columns):
+    return list(frame[list(columns)].itertuples(index=False, name=None))
 
 
 def text_of(response):
@@ -62,19 +65,19 @@ def proposed(client, url):
     return {name: html.unescape(value) for name, value in pairs}
 
 
-def imported(client, site, content, **changes):
+def imported(client, workspace, content, **changes):
     url = upload(client, content).location
     reply = client.post(url, data=proposed(client, url) | changes)
     assert reply.status_code == 303, text_of(reply)
-    return reply.location, Study.open(site.workspace().studies()[0])
+    return reply.location, Study.open(workspace.studies()[0])
 
 
 def test_the_app_opens_before_any_heavy_library_loads(tmp_path):
     script = (
         "import sys, pathlib, omt.cli.main, omt.app.serving as app\n"
-        "client = app.create_app(app.Desktop(pathlib.Path(sys.argv[1]))).test_client()\n"
+        "client = app.create_app(app.Workspace(pathlib.Path(sys.argv[1]))).test_client()\n"
         "assert client.get('/').status_code == client.get('/model').status_code == 200\n"
-        "assert not {'torch', 'transformers', 'pandas', 'scipy', 'matplotlib'} & set(sys.modules)"
+        "assert not {'torch', 'transformers', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
 
@@ -95,25 +98,25 @@ def test_a_busy_port_is_explained(omt):
         ({"Sec-Fetch-Site": "cross-site"}, 403),
     ],
 )
-def test_other_sites_are_refused(client, site, headers, status):
+def test_other_sites_are_refused(client, workspace, headers, status):
     assert client.get("/", headers=headers).status_code == status
     assert client.post("/example", headers=headers).status_code == status
-    assert not site.workspace().studies()
+    assert not workspace.studies()
     own = client.post("/example", headers={"Origin": "http://localhost"}, follow_redirects=True)
     assert own.status_code == 200 and "default-src 'self'" in own.headers["Content-Security-Policy"]
 
 
-def test_an_upload_past_the_limit_is_refused(client, site):
+def test_an_upload_past_the_limit_is_refused(client, workspace):
     reply = upload(client, b"a" * MAX_UPLOAD_BYTES)
     assert reply.status_code == 413 and "up to 50 MB" in reply.text
-    assert not site.workspace().folder.exists()
+    assert not workspace.folder.exists()
 
 
-def test_names_stay_inside_the_folder_and_never_replace_a_study(client, site):
+def test_names_stay_inside_the_folder_and_never_replace_a_study(client, workspace):
     for _ in range(2):
         url = upload(client, "id,text\n1,eins\n", "../../x.csv").location
         client.post(url, data=proposed(client, url) | {"name": "../a/b"})
-    assert sorted(path.name for path in site.workspace().studies()) == ["_a_b (2).omt", "_a_b.omt"]
+    assert sorted(path.name for path in workspace.studies()) == ["_a_b (2).omt", "_a_b.omt"]
 
 
 @pytest.mark.parametrize(
@@ -123,52 +126,56 @@ def test_names_stay_inside_the_folder_and_never_replace_a_study(client, site):
         "VP,OM01_01,OM01_02,OM02_01,OM02_02,code_1,code_2\n1,sie ist,froh,er siegt,gern,A1,M4\n",
     ],
 )
-def test_a_tables_human_codes_are_kept(client, site, content):
-    _, study = imported(client, site, content, coder="Anna")
-    assert [(c.coder, c.code) for c in study.store.codings()] == [("Anna", "A1"), ("Anna", "M4")]
-    assert all(answer.text for answer in study.store.answers())
+def test_a_tables_human_codes_are_kept(client, workspace, content):
+    _, study = imported(client, workspace, content, coder="Anna")
+    assert cells(study.codings(), "coder", "given_code") == [("Anna", "A1"), ("Anna", "M4")]
+    assert all(study.answers()["text"])
 
 
-def test_what_is_proposed_is_what_the_commands_read(client, site):
+def test_what_is_proposed_is_what_the_commands_read(client, workspace):
     for path in (ROOT / "examples").glob("*.csv"):
-        _, study = imported(client, site, path.read_bytes())
+        _, study = imported(client, workspace, path.read_bytes())
         assert study.answers().equals(Study.read(path).answers())
 
 
-def test_clicked_columns_may_have_commas_and_waves(client, site):
+def test_clicked_columns_may_have_commas_and_waves(client, workspace):
     content = 'Nr,"Was, wie?",Warum,"Und, dann?",Weshalb\n7,eins,zwei,drei,vier\n'
     roles = {"role-0": "participant", **{f"role-{n}": "answer" for n in range(1, 5)}}
     waves = {"wave-1": "vor", "wave-2": "vor", "wave-3": "nach", "wave-4": "nach"}
-    _, study = imported(client, site, content, **roles, **waves, per_picture="2")
-    assert [(a.id, a.text) for a in study.store.answers()] == [
+    _, study = imported(client, workspace, content, **roles, **waves, per_picture="2")
+    assert cells(study.answers(), "id", "text") == [
         ("7_vor_1", "eins. zwei"),
         ("7_nach_1", "drei. vier"),
     ]
 
 
-def test_late_participants_join_a_study(client, site):
-    _, study = imported(client, site, "id,text,code\n1,eins,A1\n")
+def test_late_participants_join_a_study(client, workspace):
+    _, study = imported(client, workspace, "id,text,code\n1,eins,A1\n")
     url = upload(
         client, "id,text\n1,eins\n2,zwei\n", url=f"/import/?into={study_key(study.path)}"
     ).location
     client.post(url, data=proposed(client, url))
-    assert [(a.text, a.code) for a in study.store.answers()] == [("eins", "A1"), ("zwei", "")]
+    assert cells(study.answers(), "text", "code") == [("eins", "A1"), ("zwei", "")]
 
 
-def test_a_study_file_can_be_downloaded_and_uploaded(client, site):
-    url, study = imported(client, site, "id,text,code\n1,eins,A1\n")
+def test_a_study_file_can_be_downloaded_and_uploaded(client, workspace):
+    url, study = imported(client, workspace, "id,text,code\n1,eins,A1\n")
     upload(client, client.get(f"{url}file").data, "copy.omt")
-    assert Study.open(site.workspace().folder / "copy.omt").answers().equals(study.answers())
+    assert Study.open(workspace.folder / "copy.omt").answers().equals(study.answers())
 
 
 @pytest.mark.parametrize(
     ("name", "content", "german"),
     [
-        ("a.csv", "", "Die Datei ist leer"),
+        ("a.csv", "", "a.csv ist leer"),
         ("a.csv", "id,text\n", "aber keine Zeilen"),
-        ("a.csv", "id,text\n1,eins,zwei\n", "Zeile 2 hat 3 Zellen für 2 Spalten"),
+        ("a.csv", "id,text\n1,eins,zwei\n", "Zeile 2: Es gibt 3 Zellen für 2 Spalten"),
         ("a.csv", "id,text\na@b.de,eins\n", "E-Mail- oder IP-Adresse"),
-        ("a.csv", "id,text,code\n1,ab,A1\n2,cd,A2\n3,ef,A9\n", "In Zeile 4 ist 'A9' kein Code"),
+        (
+            "a.csv",
+            "id,text,code\n1,ab,A1\n2,cd,A2\n3,ef,A9\n",
+            "Zeile 4: Der Code 'A9' ist unbekannt",
+        ),
         ("a.xlsx", b"PK\x03\x04 cut off", "beschädigt"),
         ("a.pdf", b"%PDF-1.4\n\0\1\2\3", "keine Tabelle"),
         ("a.omt", "not a study" * 100, "keine Studie"),
@@ -186,12 +193,12 @@ def test_bad_files_are_explained_in_german(client, name, content, german):
 
 
 @pytest.fixture(params=["fresh", "model", "reviewed", "codes alone"])
-def study_url(request, client, site):
+def study_url(request, client, workspace):
     """A study at each stage, whose texts, names and variables hold markup."""
     if request.param == "codes alone":
         rows = "".join(f"{n},{n // 3},{'ALM'[n % 3]}\n" for n in range(30))
-        return imported(client, site, "id,participant,motive\n" + rows, coder=MARKUP)[0]
-    path = site.workspace().folder / "s.omt"
+        return imported(client, workspace, "id,participant,motive\n" + rows, coder=MARKUP)[0]
+    path = workspace.folder / "s.omt"
     table = (
         example_file().read_text("utf-8-sig").replace("Coaching", MARKUP).replace(" und ", MARKUP)
     )
@@ -202,9 +209,11 @@ def study_url(request, client, site):
             study.code(request.getfixturevalue("model"))
         if request.param == "reviewed":
             client.post(f"/studies/{study_key(path)}/coding/draw/random", data={"size": 80})
-            for number in study.store.samples()[0].chances:
-                study.store.record(number, "anna", ("A1", "L2", "M4")[number % 3], note=MARKUP)
-                study.store.record(number, MARKUP, ("A1", "L2", "M5")[number % 3])
+            for coder, last in (("anna", "M4"), (MARKUP, "M5")):
+                study.review(book := path.with_name("r.xlsx"), sample=80, overwrite=True)
+                fill(book, "blind", lambda id, last=last: ("A1", "L2", last)[int(id[-1]) % 3])
+                study.apply(book, coder=coder)
+            study.apply(study.answers()[:1][["id"]].assign(code="A1", note=MARKUP), coder="anna")
     return f"/studies/{study_key(path)}/"
 
 
@@ -218,9 +227,9 @@ def test_every_screen_is_plain_in_both_languages(client, study_url):
             assert not re.search(r" --[a-z]|\bomt [a-z]|auf Englisch", text_of(reply)), screen
 
 
-def test_looking_around_does_not_spoil_a_blind_sample(client, site, model):
+def test_looking_around_does_not_spoil_a_blind_sample(client, workspace, model):
     url = client.post("/example").location
-    store = Study.open(site.workspace().studies()[0]).code(model).store
+    store = Study.open(workspace.studies()[0]).code(model).store
     client.post(f"{url}coding/draw/random", data={"size": 600})
     client.post(f"{url}coding/draw/doubtful")
     code = re.compile(r'class=\\?"code|data-suggestion')
@@ -232,9 +241,9 @@ def test_looking_around_does_not_spoil_a_blind_sample(client, site, model):
     assert store.answer(1).model_code in client.get(f"{url}answers/1").text
 
 
-def test_no_filter_or_order_gives_a_blind_code_away(client, site, model):
+def test_no_filter_or_order_gives_a_blind_code_away(client, workspace, model):
     url = client.post("/example").location
-    store = Study.open(site.workspace().studies()[0]).code(model).store
+    store = Study.open(workspace.studies()[0]).code(model).store
     client.post(f"{url}coding/draw/random", data={"size": 5})
     answer = store.answer(min(store.samples()[0].chances))
 
@@ -249,9 +258,9 @@ def test_no_filter_or_order_gives_a_blind_code_away(client, site, model):
         assert shown(**asked, reveal="on") == (True, False), asked
 
 
-def test_an_act_sent_twice_is_saved_once_and_undo_keeps_to_its_list(client, site):
+def test_an_act_sent_twice_is_saved_once_and_undo_keeps_to_its_list(client, workspace):
     url = client.post("/example").location
-    store = Study.open(site.workspace().studies()[0]).store
+    store = Study.open(workspace.studies()[0]).store
     client.post(f"{url}coding/draw/random", data={"size": 5})
     outside = min(set(range(1, 9)) - store.samples()[0].chances.keys())
     for name in ("Anna", "anna"):
@@ -261,79 +270,59 @@ def test_an_act_sent_twice_is_saved_once_and_undo_keeps_to_its_list(client, site
     assert client.post(f"{url}coding/all/undo?coder=Anna").json["answer"] == outside
 
 
-def test_a_coder_without_the_app_fills_a_workbook(client, site, tmp_path):
+def test_a_coder_without_the_app_fills_a_workbook(client, workspace, tmp_path):
     url = client.post("/example").location
     client.post(f"{url}coding/draw/random", data={"size": 5})
     (path := tmp_path / "ben.xlsx").write_bytes(client.get(f"{url}coding/1/workbook").data)
     fill(path, "blind", lambda _: "F3")
     upload(client, path.read_bytes(), "ben.xlsx", f"{url}coding/apply", coder="Ben")
-    codings = Study.open(site.workspace().studies()[0]).store.codings()
-    assert [(c.coder, c.code, c.sample) for c in codings] == [("Ben", "F3", 1)] * 5
+    codings = Study.open(workspace.studies()[0]).codings()
+    assert cells(codings, "coder", "given_code", "sample") == [("Ben", "F3", 1)] * 5
 
 
-def test_training_reports_progress_and_resumes_after_a_restart(site, model, tmp_path):
+def test_training_reports_progress_and_resumes_after_a_restart(workspace, model, tmp_path):
     table = tiny.write_rows(tmp_path / "lab.csv", tiny.rows(people=150))
     Study.read(table, coder="anna").save(study := tmp_path / "lab.omt").close()
-    jobs, output = site.workspace().jobs, site.workspace().models / "improved"
+    jobs, output = workspace.jobs, workspace.models / "improved"
     jobs.start(Task("improve", str(study), str(model), str(output)))
     (job,) = jobs.all()
     while job.is_active and job.seconds_left is None:
         time.sleep(0.02)
-    site.close()
-    assert job.state == "cancelled" and 0 < job.progress.done < job.progress.total
+    workspace.close()
+    assert job.state == "cancelled" and 0 < job.progress.done < job.progress.total, job.error
 
-    with closing(Desktop(site.workspace().folder)) as again:
-        again.workspace().jobs.resume()
-        assert [wait_for(job) for job in again.workspace().jobs.all()] == ["finished"]
+    with closing(Workspace(workspace.folder)) as again:
+        again.jobs.resume()
+        assert [wait_for(job) for job in again.jobs.all()] == ["finished"]
     assert (output / "provenance.json").exists()
 
 
-def test_a_stored_job_to_train_the_demo_fetches_the_starter_model(site):
-    folder = site.workspace().folder
-    site.close()
+def test_a_stored_job_to_train_the_demo_fetches_the_starter_model(workspace):
+    folder = workspace.folder
+    workspace.close()
     (folder / ".app" / "jobs").mkdir(parents=True, exist_ok=True)
     stored = {"format_version": 1, "kind": "demo", "study": "", "model": "", "output": "demo"}
     (folder / ".app" / "jobs" / "0123456789ab.json").write_text(json.dumps(stored))
-    with closing(Desktop(folder)) as again:
-        again.workspace().jobs.resume()
-        assert [job.task for job in again.workspace().jobs.all()] == [
-            Task("download", "", "starter")
-        ]
+    with closing(Workspace(folder)) as again:
+        again.jobs.resume()
+        assert [job.task for job in again.jobs.all()] == [Task("download", "", "starter")]
 
 
-def test_a_failed_download_is_explained(client, site):
+def test_a_failed_download_is_explained(client, workspace):
     client.post("/model/download", data={"name": "lab/absent"})  # the tests are offline
-    (job,) = site.workspace().jobs.all()
+    (job,) = workspace.jobs.all()
     assert wait_for(job) == "failed"
     client.set_cookie("language", "de")
-    assert "Der Hub hat dieses Modell nicht geliefert" in client.get("/jobs/").text
+    assert "der Hub hat es nicht geliefert" in client.get("/jobs/").text
     client.post(f"/jobs/{job.id}/dismiss")
-    assert not site.workspace().jobs.all() and not job.file.exists()
+    assert not workspace.jobs.all() and not job.file.exists()
 
 
 def test_what_the_first_app_remembered_still_opens(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # the sample's paths are relative
     shutil.copytree(SAVED / "app-1", "OMT/.app")
     Study.read(example_file()).save("pilot.omt").close()
-    with closing(Desktop(tmp_path / "OMT")) as site:
-        site.workspace().jobs.resume()
-        assert [job.task for job in site.workspace().jobs.all()] == [Task("code", "pilot.omt", "m")]
-        assert [path.name for path in site.workspace().studies()] == ["pilot.omt"]
-
-
-def test_visitors_of_a_space_see_nothing_of_each_other_or_the_server(tmp_path, model):
-    with closing(Space(tmp_path, model, uploads=True)) as space:
-        app = create_app(space)
-        anna, ben = app.test_client(), app.test_client()
-        study = anna.post("/example").location
-        draft = upload(anna, "id,text\n1,geheim\n").location
-        assert anna.get(study).status_code == anna.get(draft).status_code == 200
-        assert str(tmp_path) not in anna.get(study).text + anna.get("/").text
-        for url in (study, f"{study}answers", f"{study}file", draft, "/browse/study"):
-            assert ben.get(url).status_code == 404
-        assert "No studies yet" in ben.get("/").text
-        (path,) = tmp_path.rglob("*.omt")
-        for url in ("/open", "/model/choose", "/model/download", f"{study}delete"):
-            assert ben.post(url, data={"path": str(path), "name": "a/b"}).status_code == 404
-        space.forget_idle(0)
-        assert not list(tmp_path.iterdir())
+    with closing(Workspace(tmp_path / "OMT")) as workspace:
+        workspace.jobs.resume()
+        assert [job.task for job in workspace.jobs.all()] == [Task("code", "pilot.omt", "m")]
+        assert [path.name for path in workspace.studies()] == ["pilot.omt"]

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from omt import OmtForMotiveLevel, load
-from omt.engines.choice import Choice
-from omt.model.portability import editing
+from omt.inference.choice import Choice
+from omt.inference.model.portability import editing
 
 
 def retrain(source, target):

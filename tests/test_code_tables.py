@@ -5,10 +5,10 @@ import pyreadstat
 import pytest
 
 from omt import OmtError
-from omt.data.corpora import load_corpus
-from omt.io.reading import open_table
-from omt.layouts.codes import has_codes, open_codes
-from omt.layouts.layout import Layout
+from omt.jobs.sources import load_corpus
+from omt.survey.cells.reading import open_table
+from omt.survey.codes import has_codes, open_codes
+from omt.survey.layout import Layout
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def saved(tmp_path):
 
 
 def codes(path, **layout):
-    return {answer.id: answer.codes for answer in open_codes(path, Layout(**layout)).answers()}
+    return {answer.id: answer.codes for answer in open_codes(path, Layout(**layout)).answers}
 
 
 BY_PICTURE = {"7_1": {"": "A1"}, "7_2": {"": "0"}, "8_1": {"": "M4"}, "8_2": {}}
@@ -86,7 +86,7 @@ def test_coders_in_rows(saved):
     assert codes(saved("vp,coder,B1,B2\n7,jo,A1,L2\n7,li,A2,L2\n")) == both
     long = "vp,bild,rater,code\n7,1,jo,A1\n7,2,jo,L2\n7,1,li,A2\n7,2,li,L2\n"
     assert codes(saved(long)) == both
-    *_, again = open_codes(saved(long + "7,2,li,F1\n")).answers()
+    *_, again = open_codes(saved(long + "7,2,li,F1\n")).answers
     assert (again.codes, again.flags) == ({"li": "F1"}, ("duplicate_id",))
 
 
@@ -103,18 +103,18 @@ def test_our_own_wide_table_keeps_its_pictures_names(saved):
 
 
 def test_a_mistyped_code_names_its_row_and_column(saved):
-    with pytest.raises(OmtError, match=r"row 3: the code 'A7'.*column B2"):
+    with pytest.raises(OmtError, match=r"row 3: The code 'A7'.*column B2"):
         codes(saved("vp,B1,B2\n7,A1,L2\n8,M1,A7\n"))
 
 
 def test_a_total_row_holds_no_codes(saved):
     survey = open_codes(saved("vp,B1,B2\n7,A1,L2\n8,M1,A2\nSumme,2,2\n"))
-    assert [answer.flags for answer in survey.answers() if not answer.codes] == [("footer",)] * 2
+    assert [answer.flags for answer in survey.answers if not answer.codes] == [("footer",)] * 2
 
 
 def test_columns_can_be_named(saved):
     path = saved("id,text,code,zweit\na,geht,A1,L2\n")
-    assert "zweit" in open_codes(path).warnings[0]
+    assert "zweit" in str(open_codes(path).warnings[0])
     assert codes(path, code_columns="code,zweit") == {"a": {"": "A1", "zweit": "L2"}}
 
 

@@ -11,9 +11,9 @@ import germeval
 import tiny
 from conftest import read_csv
 from omt import OmtError, load
-from omt.engines import fast
-from omt.engines.torch_engine import TorchEngine
-from omt.model.tokenization import encode
+from omt.inference.engines import fast
+from omt.inference.engines.torch_engine import TorchEngine
+from omt.inference.model.tokenization import encode
 from omt.study import coding
 
 MANY = [row.text for row in tiny.rows(people=5, seed=9)]
@@ -141,7 +141,7 @@ def test_an_interrupted_run_resumes_and_is_never_stale(
     omt, model, starter_model, table, tmp_path, monkeypatch
 ):
     omt("code", table, "--model", model, "--output", "whole.csv")
-    monkeypatch.setattr(coding, "LARGE_CHUNK", 100)
+    monkeypatch.setattr(coding, "CHUNK", 100)
     coded, limit, scores = [], [150], TorchEngine.scores
 
     def counting(self, texts):
@@ -151,16 +151,18 @@ def test_an_interrupted_run_resumes_and_is_never_stale(
         return scores(self, texts)
 
     monkeypatch.setattr(TorchEngine, "scores", counting)
-    omt("code", table, "--model", starter_model, "--output", "out.csv", fails="stopped")
+    omt("code", table, "--model", starter_model, "--output", "s.omt", fails="stopped")
     coded.clear()
-    omt("code", table, "--model", model, "--output", "out.csv", fails="stopped")
-    assert not (tmp_path / "out.csv").exists()
+    omt("code", table, "--model", model, "--output", "s.omt", fails="stopped")
     limit[0] = 10**6
-    assert "Resuming" in omt("code", table, "--model", model, "--output", "out.csv").err
+    assert "Resuming" in omt("code", table, "--model", model, "--output", "s.omt").err
+    omt("code", "s.omt", "--output", "out.csv")
     whole = read_csv(tmp_path / "whole.csv")
     assert sorted(coded) == sorted({row["text"] for row in whole})
-    assert [row["code"] for row in read_csv(tmp_path / "out.csv")] == [row["code"] for row in whole]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.csv", "whole.csv"]
+    assert [row["model_code"] for row in read_csv(tmp_path / "out.csv")] == [
+        row["code"] for row in whole
+    ]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.csv", "s.omt", "whole.csv"]
 
 
 def drop_head(folder):

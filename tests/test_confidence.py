@@ -12,16 +12,16 @@ from hypothesis import strategies as st
 
 import tiny
 from omt import OmtError, load
-from omt.data.corpora import load_corpus
-from omt.data.corpus import Row
-from omt.engines.coder import softmax
-from omt.engines.familiarity import Familiarity, study_warning
+from omt.corpus import Row
+from omt.inference.coder import softmax
+from omt.inference.familiarity import Familiarity, study_warning
+from omt.inference.model.checkpoints import open_encoder, save_model
+from omt.jobs.sources import load_corpus
 from omt.metrics.calibration import fit_scaling
-from omt.model.checkpoints import open_encoder, save_model
-from omt.runs import record_outside_scores
 from omt.training.calibration import base_rates, shift_logits
 from omt.training.fitting import fit
 from omt.training.recipes import Recipe
+from omt.training.runs import record_outside_scores
 from omt.training.weights import rate_groups
 
 STARTER = load_corpus("starter")
@@ -112,9 +112,7 @@ def test_settings_follow_the_size_of_the_corpus_unless_given():
 def test_lower_layers_learn_more_slowly(encoders):
     model, _ = open_encoder(str(encoders["bert"]))
     rates = {
-        id(p): group["lr"]
-        for group in rate_groups(model, 1, 0.5, 10, 0)
-        for p in group["params"]
+        id(p): group["lr"] for group in rate_groups(model, 1, 0.5, 10, 0) for p in group["params"]
     }
     by_name = {name: rates[id(parameter)] for name, parameter in model.named_parameters()}
     assert by_name["motive_head.weight"] == 10

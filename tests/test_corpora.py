@@ -15,9 +15,9 @@ import germeval
 import tiny
 from dataset_script import omt_dataset as builder
 from omt import OmtError
-from omt.data.corpora import load_corpus
-from omt.data.corpus import Corpus, Row, assign_folds, learnable
-from omt.io.writing import SUFFIXES, Sheet, write_table
+from omt.corpus import Corpus, Row, assign_folds, learnable
+from omt.files.tables import SUFFIXES, Sheet, write_table
+from omt.jobs.sources import load_corpus
 from omt.scheme import CODES, parse_label
 
 
@@ -65,7 +65,7 @@ def test_germeval_quirks_are_handled_and_reported(zipped, quirky, tmp_path):
         "impossible pairs, kept for scoring: 1",
         "differ from Table 3",
     ):
-        assert note in "\n".join(corpus.notes)
+        assert note in "\n".join(map(str, corpus.notes))
 
 
 def test_counts_that_match_the_paper_are_recognised(tmp_path):
@@ -84,7 +84,7 @@ def test_counts_that_match_the_paper_are_recognised(tmp_path):
         [f"{n}\t{c}".encode() for n, c in enumerate(cells)],
     )
     assert (
-        load_corpus(str(tmp_path)).notes[0]
+        str(load_corpus(str(tmp_path)).notes[0])
         == "dev: 20900 rows; the counts match Table 4 of the paper"
     )
 
@@ -250,8 +250,8 @@ def test_what_may_flatter_scores_is_noted(tmp_path):
     pyreadstat.write_sav(frame, str(tmp_path / "t.sav"), variable_value_labels=labels)
     corpus = load_corpus(str(tmp_path / "t.sav"))
     assert [row.split for row in corpus.rows] == ["train", "train", "test"]
-    assert corpus.notes[0].startswith("No participant column")
-    assert corpus.notes[1].startswith("1 rows repeat")
+    assert str(corpus.notes[0]).startswith("No participant column")
+    assert str(corpus.notes[1]).startswith("Rows that repeat")
 
 
 def test_partial_labels_that_an_svm_skips_are_counted(omt, tmp_path):

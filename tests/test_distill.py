@@ -9,14 +9,11 @@ import torch
 from transformers import pipeline
 
 import tiny
-from omt import OmtError, OmtForMotiveLevel, distilling, load
-from omt.data.corpus import Corpus, Row
-from omt.model.checkpoints import open_encoder
-from omt.model.packed import layers_of
-from omt.training import students
+from omt import OmtError, OmtForMotiveLevel, load
+from omt.corpus import Corpus, Row
+from omt.training import distilling
 from omt.training.distillation import epochs_for, hints, lessons, taught
 from omt.training.fitting import fit
-from omt.training.narrowing import narrow
 from omt.training.recipes import STUDENT
 
 QUICK = ("--epochs", 3, "--learning-rate", 0.002)
@@ -75,44 +72,10 @@ def test_too_many_layers_leave_nothing_behind(omt, model, table, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_wide_teacher_gets_minilm_if_it_can_be_had(model, encoders, monkeypatch):
-    monkeypatch.setattr(students, "_MINILM_WIDTH", 16)
-    teacher = load(model)
-    assert students.new_student(teacher, None, None, tiny.TEXTS).encoder is None  # offline
-    monkeypatch.setattr(students, "MINILM", str(encoders["xlm-roberta"]))
-    student = students.new_student(teacher, None, None, tiny.TEXTS)
-    whole, _ = open_encoder(students.MINILM)
-    widths = [network.config.encoder_config.intermediate_size for network in (student.model, whole)]
-    assert student.encoder == students.MINILM and 2 * widths[0] == widths[1]
-
-
-def test_the_neurons_that_narrowing_keeps_stand_in_for_the_others(encoders, tmp_path):
-    def states(network):
-        return network.encoder(**batch).last_hidden_state[batch["attention_mask"] == 1]
-
-    network, tokenizer = open_encoder(str(encoders["bert"]), pooling="mean")
-    texts = [row.text for row in tiny.rows(4)]
-    batch = tokenizer(texts, padding=True, return_tensors="pt")
-    half, layers = network.config.encoder_config.intermediate_size // 2, layers_of(network.encoder)
-    torch.manual_seed(0)
-    for layer in layers:
-        layer.up.weight.data = torch.randn(half, layer.up.in_features).repeat(2, 1) / 4
-        layer.down.weight.data.normal_(std=0.1)[:, :half] = 0
-    without = states(network.eval())
-    for layer in layers:  # the first half become faint copies of the second
-        layer.down.weight.data[:, :half] = layer.down.weight[:, half:].detach() / 40
-    whole = states(network)
-    narrow(network, half, tokenizer(texts)["input_ids"], tokenizer.pad_token_id)
-    network.save_pretrained(tmp_path)
-    opened = OmtForMotiveLevel.from_pretrained(tmp_path)
-    assert layers_of(opened.encoder)[0].down.in_features == half
-    assert (states(opened) - whole).abs().mean() < (without - whole).abs().mean() / 5
-
-
 @pytest.mark.parametrize("fast", [False, True])
 def test_the_teachers_summaries_are_what_its_heads_read(model, fast):
     teacher = load(model, fast=fast)
-    ids, _ = teacher.tokens.encode([row.text for row in tiny.rows(2)])
+    ids, _ = teacher.encode([row.text for row in tiny.rows(2)])
     logits = teacher.model.classify(torch.from_numpy(teacher.summaries(ids))).detach().numpy()
     assert np.abs(logits - load(model).logits(ids)).mean() < (0.1 if fast else 1e-5)
 
@@ -138,16 +101,6 @@ def test_hints_train_the_encoder(encoders, tmp_path):
 
     assert gap(hinted) > gap(plain)
     assert hinted.model.state_dict().keys() == plain.model.state_dict().keys()
-
-
-def test_a_trimmed_vocabulary_reads_known_texts_as_before(encoders):
-    network, tokenizer = open_encoder(str(encoders["xlm-roberta"]))
-    text = "sie ist stolz, weil"
-    before = network.eval()(**tokenizer(text, return_tensors="pt")).logits
-    trimmed = students.trim_vocabulary(network, tokenizer, [text])
-    assert len(trimmed) == network.get_input_embeddings().num_embeddings < len(tokenizer)
-    assert network(**trimmed(text, return_tensors="pt")).logits.equal(before)
-    assert trimmed.unk_token not in trimmed.tokenize("Freundin nervös")
 
 
 def test_no_held_out_text_is_taught():

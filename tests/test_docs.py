@@ -36,10 +36,10 @@ def test_the_tutorial_by_commands_and_in_python(omt, project):
     )
     assert by_commands.equals(in_python)
     assert list(by_commands.groupby(["Gruppe", "wave"]).size()) == [15] * 4
-    store = names["study"].store
-    assert store.coders() == ["anna", "ben", "cem"]
-    assert [len(sample.chances) for sample in store.samples() if sample.is_random] == [200]
-    assert sum(answer.source == "human" for answer in store.answers()) == 200
+    codings = names["study"].codings()
+    assert list(codings["coder"].unique()) == ["anna", "ben", "cem"]
+    assert codings.query("design == 'random'")["id"].nunique() == 200
+    assert (names["study"].answers()["source"] == "human").sum() == 200
     found = names["estimates"].query("quantity == 'difference' and wave == '2'").iloc[0]
     assert (found.group, found.status, found.estimate > 0.1) == ("Coaching", "corrected", True)
     assert Path("runs/study/estimates.png").exists()

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,14 +13,15 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from transformers import AutoTokenizer
 
 import tiny
+from conftest import read_csv
 from omt import OmtError, load
-from omt.engines import kernels, language, torch_engine
-from omt.engines.devices import Placement, place
-from omt.engines.tokens import Tokens
-from omt.model import packed
-from omt.model.tokenization import fold_case
-from omt.systems.ngrams import Ngrams
-from omt.systems.parts import preprocess
+from omt.inference import language
+from omt.inference.engines import kernels, torch_engine
+from omt.inference.engines.devices import Placement, place
+from omt.inference.model import packed
+from omt.inference.model.tokenization import fold_case
+from omt.paper.ngrams import Ngrams
+from omt.paper.parts import preprocess
 
 TEXTS = [*dict.fromkeys(row.text for row in tiny.rows(people=5, seed=3)), "Chef", "sie " * 100]
 
@@ -123,15 +125,6 @@ def tokenizer(request, encoders):
 _BITS = [*" \t\n\x00\x1c\xa0\u0308,Ä中", "Chef", "froh", "[SEP]", "abcdefghijklmno"]
 
 
-@given(texts=st.lists(st.lists(st.sampled_from(_BITS), max_size=12).map("".join), min_size=1))
-def test_tokens_by_word_are_the_tokenizers_own(tokenizer, texts):
-    tokens = Tokens(tokenizer, 12)
-    tokenizer("froh", truncation=True, padding="max_length", max_length=3)  # leaves its settings
-    ids, cut = tokens.encode(texts)
-    assert ids == tokenizer(texts, truncation=True, max_length=12)["input_ids"]
-    assert cut == [len(row) > 12 for row in tokenizer(texts)["input_ids"]]
-
-
 @pytest.mark.parametrize("dtype", [torch.float16, "bfloat16"])
 @pytest.mark.parametrize("family", ["bert", "modernbert"])
 def test_half_precision_stays_close(family, dtype, untrained):
@@ -152,7 +145,11 @@ def test_the_commands_take_a_device_and_a_dtype(omt, model, table, hardware):
     hardware()
     command = ("code", table, "--model", model, "--output", "out.csv")
     omt(*command, "--device", "cuda", fails="no device cuda")
-    omt(*command, "--device", "cpu", "--dtype", "bfloat16")
+    confidences = []
+    for dtype in ("float32", "bfloat16"):
+        omt(*command, "--device", "cpu", "--dtype", dtype)
+        confidences.append([float(row["confidence"]) for row in read_csv(Path("out.csv"))])
+    assert 0 < np.abs(np.subtract(*confidences)).max() < 0.05
     omt("evaluate", "--model", model, "--data", table, "--dtype", "int4", fails="no dtype")
 
 
@@ -168,7 +165,7 @@ def test_light_models_import_nothing_heavy(kind, omt, model, table):
     )
     assert done.returncode == 0, done.stderr
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert not imported & {"torch", "transformers", "sklearn", "pandas", "datasets", "matplotlib"}
+    assert not imported & {"torch", "transformers", "datasets", "matplotlib"}
     omt(*command, "--dtype", "float16", fails="--dtype float16 needs an OmtForMotiveLevel")
 
 

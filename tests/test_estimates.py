@@ -236,7 +236,7 @@ def test_missing_value_codes_are_not_taken_for_numbers(omt):
         (("--plot", "e.gif"), "end a plot's name"),
         (("--human", "absent.xlsx"), "absent.xlsx"),
         (("--human", "other.csv"), "No id of other.csv"),
-        (("--output", "other.csv"), "human codes"),
+        (("--output", "other.csv"), "1 human code"),
     ],
 )
 def test_bad_options_name_their_fix(options, message, omt, lab):
@@ -250,7 +250,7 @@ def test_the_study_file_is_not_changed_by_a_workbook_given_to_estimate(omt, lab)
     omt("review", "s.omt", "--output", "r.xlsx")
     fill("r.xlsx", "blind", lab.truth.get)
     omt("estimate", "s.omt", "--human", "r.xlsx", "--output", "e.csv")
-    assert read_csv(Path("e.csv"))[0]["status"] == "corrected" and not lab.study.store.codings()
+    assert read_csv(Path("e.csv"))[0]["status"] == "corrected" and lab.study.codings().empty
     with Path("e_codebook.csv").open(encoding="utf-8-sig") as stream:
         assert all(line[1] for line in csv.reader(stream)) and Path("e_read.R").exists()
 
@@ -263,13 +263,13 @@ def test_findings_need_no_torch(lab, tmp_path):
         from omt.cli.main import app
         for command in ("estimate", "agreement", "plan", "report --output r.html"):
             app([*command.split(), "s.omt"], standalone_mode=False)
-        assert not {"torch", "transformers", "sklearn", "pandas"} & set(sys.modules)"""
+        assert not {"torch", "transformers", "sklearn"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)
 
 
 def test_the_planned_sample_reaches_the_margin(omt, lab):
     blind = lab.study.plan(0.04)
-    assert f"--sample {blind})" in omt("plan", "coded.csv", "--margin", 0.04).out
+    assert f"--sample {blind}." in omt("plan", "coded.csv", "--margin", 0.04).out
     lab.sample(100)
     size = lab.study.plan(0.04)
     lab.sample(size)

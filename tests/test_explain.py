@@ -8,13 +8,13 @@ import torch
 import tiny
 from conftest import read_csv
 from omt import load
-from omt.data.corpus import Row
-from omt.explain.answer import explain
-from omt.explain.attention import band, cls_attention
-from omt.explain.gradients import integrated_gradients
-from omt.explain.terms import attention_by_class, context_tree, shared_terms
-from omt.explain.words import Pieces, read_pieces, word_class
-from omt.model.packed import layers_of
+from omt.corpus import Row
+from omt.inference.model.packed import layers_of
+from omt.paper.explain.answer import explain
+from omt.paper.explain.attention import band, cls_attention
+from omt.paper.explain.gradients import integrated_gradients
+from omt.paper.explain.terms import attention_by_class, context_tree, shared_terms
+from omt.paper.explain.words import Pieces, read_pieces, word_class
 from omt.scheme import fits
 
 TEXT = "sie ist nicht froh, weil Chefin"

@@ -11,9 +11,10 @@ import pyreadstat
 import pytest
 
 from omt import OmtError
-from omt.layouts.answers import is_empty, join_cells
-from omt.layouts.layout import Layout, Picture
-from omt.layouts.survey import open_survey
+from omt.blanks import is_empty
+from omt.survey.answers import join_cells
+from omt.survey.layout import Layout, Picture
+from omt.survey.survey import open_survey
 
 DEEDS = ["baut ein Floß", "ruft die Oma an", "übt den Salto", "lenkt das Team", "malt für sich"]
 MOODS = ["froh", "stolz", "bang", "müde", "wütend", "gespannt", "locker"]
@@ -40,11 +41,11 @@ def expected(pictures=2, people=4):
 
 
 def found(survey):
-    return [(a.participant, a.picture, a.text) for a in survey.answers()]
+    return [(a.participant, a.picture, a.text) for a in survey.answers]
 
 
 def flags(survey):
-    return {a.participant: a.flags for a in survey.answers() if a.flags}
+    return {a.participant: a.flags for a in survey.answers if a.flags}
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def test_a_range_leaves_other_questions_out(answers, read):
     rows += [[row[0], "Koch", "Ulm", *row[1:], "danke schön"] for row in body(3)]
     with pytest.raises(OmtError, match=r"(?s)--answers 'v_3\.\.v_11'.*v_1: Koch"):
         read(rows)
-    assert "'v_3..v_11'" in read(rows, answers="v_*", per_picture=3).warnings[0]
+    assert "'v_3..v_11'" in str(read(rows, answers="v_*", per_picture=3).warnings[0])
     survey = read(rows, answers=answers, per_picture=3)
     assert (found(survey), survey.warnings) == (expected(3), [])
     assert f'      "{expected(3)[1][2]}"' in survey.summary
@@ -187,7 +188,7 @@ def test_waves_side_by_side(first, second, waves, layout, read):
     names = [form.format(item) for form in (first, second) for item in ITEMS]
     survey = read([["CASE", *names], *body(4)], **layout)
     assert [text for *_, text in found(survey)] == [text for *_, text in expected(4)]
-    ids = [answer.id for answer in survey.answers()]
+    ids = [answer.id for answer in survey.answers]
     assert ids[:4] == [f"1_{wave}_{picture}" for wave in waves for picture in "12"]
 
 
@@ -197,27 +198,29 @@ def test_waves_under_unknown_marks_are_named_by_the_user(first, read):
     with pytest.raises(OmtError, match="--wave-answers"):
         read(rows)
     survey = read(rows, wave_answers={"Mai": f"{rows[0][1]}..{rows[0][6]}", "Juni": "*_b"})
-    assert [a.wave for a in survey.answers()][:4] == ["Mai", "Mai", "Juni", "Juni"]
+    assert [a.wave for a in survey.answers][:4] == ["Mai", "Mai", "Juni", "Juni"]
 
 
 def test_a_drop_out_in_one_wave_is_flagged_in_that_wave(read):
     rows = [["CASE", *(f"{item}_t{t}" for t in (1, 2) for item in ITEMS)], *body(4)]
     rows = with_column(with_column(rows, "FINISHED_t1", "1111"), "FINISHED_t2", "1011")
-    assert [a.id for a in read(rows).answers() if a.flags] == ["2_t2_1", "2_t2_2"]
+    assert [a.id for a in read(rows).answers if a.flags] == ["2_t2_1", "2_t2_2"]
 
 
 @pytest.mark.parametrize(("name", "given"), [("Welle", None), ("time", None), ("x", "x")])
 def test_waves_one_below_the_other(name, given, read):
     wide = read(with_column([*PLAIN, *body()], name, "11112222"), wave_column=given)
-    rows = [[a.participant, a.wave, a.picture, a.text] for a in wide.answers()]
+    rows = [[a.participant, a.wave, a.picture, a.text] for a in wide.answers]
     long = read([["VP", name, "Bild", "Text"], *rows], wave_column=given)
-    assert [a[:6] for a in long.answers()] == [a[:6] for a in wide.answers()]
-    assert wide.has_waves and not flags(wide) and len({a.id for a in long.answers()}) == 16
+    assert [a[:6] for a in long.answers] == [a[:6] for a in wide.answers]
+    assert wide.has_waves and not flags(wide) and len({a.id for a in long.answers}) == 16
 
 
 def test_a_duration_is_no_wave_and_unnamed_waves_get_a_hint(read):
     assert not read(with_column(PLAIN, "time", "5768")).has_waves
-    assert "--wave-column" in read(with_column([*PLAIN, *body()], "x", "11112222")).warnings[-1]
+    assert "--wave-column" in str(
+        read(with_column([*PLAIN, *body()], "x", "11112222")).warnings[-1]
+    )
 
 
 @pytest.mark.parametrize("cell", ["NA", "NULL", "N/A", "nan", "-99", "-9.0"])
@@ -265,7 +268,7 @@ def test_less_usual_ids(name, read):
 
 def test_ids_that_pandas_made_floats_and_ids_that_look_alike(read):
     assert found(read([PLAIN[0], *([f"{r[0]}.0", *r[1:]] for r in body())])) == expected()
-    assert "1 and 001" in read([*PLAIN, ["001", *PLAIN[1][1:]]]).warnings[-1]
+    assert "1 and 001" in str(read([*PLAIN, ["001", *PLAIN[1][1:]]]).warnings[-1])
 
 
 @pytest.mark.parametrize(
@@ -282,11 +285,11 @@ def test_label_rows_are_skipped_wherever_exports_were_joined(name, labels, read)
     header, rows = [name, *ITEMS], body()
     survey = read([header, labels, *rows[:2], header, labels, *rows[2:]])
     assert found(survey) == expected()
-    assert "Row 2 describes" in survey.warnings[0] and "5, 6" in survey.warnings[1]
+    assert "Row 2 describes" in str(survey.warnings[0]) and "5, 6" in str(survey.warnings[1])
 
 
 def test_joined_exports_with_other_columns_are_refused(read):
-    with pytest.raises(OmtError, match="row 6: a second header"):
+    with pytest.raises(OmtError, match="row 6: A second header"):
         read([*PLAIN, ["CASE", *reversed(ITEMS)], *body()])
 
 
@@ -350,12 +353,12 @@ def test_a_sheet_that_describes_the_data_is_passed_over(hidden, read_book):
         {"Tabelle1": CODEBOOK, "Alter": [["VP", "Alter"], [1, 30]], "Roh": PLAIN}, hidden
     )
     assert found(survey) == expected()
-    assert "Tabelle1, Alter" in survey.warnings[0]
+    assert "Tabelle1, Alter" in str(survey.warnings[0])
 
 
 def test_two_sheets_of_prose_need_a_choice(read_book):
     sheets = {"A": [["Text"], *([f"bitte Regel {n} beachten"] for n in range(12))], "B": PLAIN}
-    with pytest.raises(OmtError, match=r"--sheet.*A, B"):
+    with pytest.raises(OmtError, match=r"A, B.*--sheet"):
         read_book(sheets)
     assert found(read_book(sheets, sheet="b")) == expected()
 
@@ -373,7 +376,7 @@ def test_kept_variables_keep_their_labels_and_leave_out_who_someone_is(tmp_path)
     group, plz = survey.variables
     assert (group.label, group.value_labels, group.numeric) == ("Arm", {"1": "Kontrolle"}, True)
     assert not plz.numeric
-    assert [a.values for a in survey.answers()][-3:-1] == [("1", "01067"), ("", "01067")]
+    assert [a.values for a in survey.answers][-3:-1] == [("1", "01067"), ("", "01067")]
     assert "  identifying, so kept only if named in full: Email, kontakt" in survey.summary
     assert open_survey(frame, Layout(keep=["email"])).variables[0].name == "Email"
     with pytest.raises(OmtError, match=r"'grop'\. Check --keep"):

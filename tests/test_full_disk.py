@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from omt import OmtError
-from omt.io.files import atomic_folder, write_text
+from omt.files import atomic_folder, write_text
 
 
 @contextmanager

@@ -95,7 +95,7 @@ def test_codes_that_cannot_be_placed_stop_all_of_them(edit, message, omt, book):
     edit(book["doubtful"])
     book.save("r.xlsx")
     omt("review", "s.omt", "--apply", "r.xlsx", fails=message)
-    assert Study.open("s.omt").store.history() == []
+    assert Study.open("s.omt").codings().empty
 
 
 def test_comments_become_notes_and_a_key_to_the_codes_is_no_coding(book):
@@ -105,9 +105,7 @@ def test_comments_become_notes_and_a_key_to_the_codes_is_no_coding(book):
     book.save("r.xlsx")
     study = Study.open("coded.csv")
     assert study.apply("r.xlsx") == 12
-    assert [coding.note for coding in study.store.codings() if coding.note] == [
-        "noch einmal prüfen"
-    ]
+    assert list(filter(None, study.codings()["note"])) == ["noch einmal prüfen"]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +138,7 @@ def test_one_study_does_not_replace_another(omt, book):
         omt(command, "s.omt", "--output", output, fails="holds 12 human codes")
     corrected = Path("final.csv").read_text().replace(",A,1,A1,", ",A,2,A2,", 1)
     Path("final.csv").write_text(corrected)
-    omt("code", "s.omt", "--output", "final.csv", fails="holds 1 human codes")
+    omt("code", "s.omt", "--output", "final.csv", fails="holds 1 human code.")
 
 
 def scored(omt, frame, *options):
@@ -204,7 +202,7 @@ def test_a_labs_table_by_picture_and_our_own_are_scored(omt, coded):
 
 def test_a_column_for_each_coder(omt):
     Path("t.csv").write_text("VP,Bild,code_anna,code_ben\n1,1,A1,A1\n1,2,L2,M2\n1,3,,F1\n")
-    assert "disagree on 1 answers" in omt("score", "t.csv", "--output", "p.csv").err
+    assert "disagree on 1 answer." in omt("score", "t.csv", "--output", "p.csv").err
     (person,) = read_csv(Path("p.csv"))
     assert [person[name] for name in ("A", "L", "M", "F", "given")] == ["1", "0", "0", "1", "3"]
     assert "disputed" in person["flag"]
@@ -247,7 +245,7 @@ def test_rows_that_repeat_id_and_text_are_drawn_and_coded_together(omt, coded):
     assert study.review("r.xlsx", sample=12)["blind"] == 12
     fill("r.xlsx", "blind", lambda id: "A1")
     assert study.apply("r.xlsx") == study.apply(study.answers()) == 13
-    assert len(study.store.history()) == len(study.store.samples()[0].chances) == 13
+    assert list(study.codings()["design"]) == ["random"] * 13
 
 
 @pytest.mark.parametrize(
@@ -256,7 +254,7 @@ def test_rows_that_repeat_id_and_text_are_drawn_and_coded_together(omt, coded):
         "review s.omt --output new.xlsx",
         "review s.omt --apply r.xlsx",
         "review coded.csv --apply r.xlsx --output new.omt",
-        "code s.omt --output new.csv",
+        "code s.omt --output new.xlsx",
     ],
 )
 def test_a_full_disk_is_explained_and_changes_nothing(command, omt, book):
@@ -271,7 +269,7 @@ def test_a_full_disk_is_explained_and_changes_nothing(command, omt, book):
     )
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert "disk" in done.stderr
-    assert Study.open("s.omt").store.history() == []
+    assert Study.open("s.omt").codings().empty
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
@@ -281,10 +279,12 @@ def test_odd_characters_are_stored():
     assert [text[-2:] for text in study.answers()["text"]] == ["ht", "nt", "--"]
 
 
-def test_two_studies_are_matched_like_two_tables(omt, book):
+def test_a_second_study_is_compared_through_its_table(omt, book):
     omt("review", "coded.csv", "--apply", "r.xlsx", "--output", "s.omt")
     omt("code", "coded.csv", "--output", "plain.omt")
-    assert '"n": 12' in omt("agreement", "plain.omt", "s.omt", "--json").out
+    omt("agreement", "plain.omt", "s.omt", fails="omt code s.omt --output TABLE")
+    omt("code", "s.omt", "--output", "t.csv")
+    assert '"n": 12' in omt("agreement", "plain.omt", "t.csv", "--json").out
 
 
 def test_a_persons_sex_beside_her_motive_is_no_code(coded):

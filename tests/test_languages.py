@@ -11,7 +11,7 @@ import omt as package
 import tiny
 from conftest import fill
 from omt import Study, load
-from omt.model.portability import editing
+from omt.inference.model.portability import editing
 
 ENGLISH = "she wants to lead the others and feels strong"
 

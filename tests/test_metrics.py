@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from omt.engines.coder import softmax
+from omt.findings.stats.icc import icc
+from omt.inference.coder import softmax
 from omt.metrics import omt_metric
 from omt.metrics.calibration import calibration_report, fit_temperature
 from omt.metrics.omt_metric.scores import Scorer, score_labels
 from omt.metrics.resampling import bootstrap_intervals, paired_bootstrap, resampling_units, wilcoxon
 from omt.scheme import CODES
-from omt.stats.icc import icc
 
 label = st.sampled_from([*CODES[:8], "A0", "03"])
 

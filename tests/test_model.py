@@ -14,9 +14,9 @@ from configuration_omt import ALL_PAIRS
 from dataset_script import omt_dataset as builder
 from modeling_omt import fitting_loss
 from omt import OmtConfig, OmtForMotiveLevel, scheme
-from omt.model import packed
-from omt.model.checkpoints import open_model
-from omt.model.tokenization import encode, fold_case
+from omt.inference.model import packed
+from omt.inference.model.checkpoints import open_model
+from omt.inference.model.tokenization import encode, fold_case
 
 families = pytest.mark.parametrize("family", [*tiny.FAMILIES, *tiny.OTHER_FAMILIES])
 

@@ -12,9 +12,9 @@ import configuration_omt
 import tiny
 from modeling_omt import fitting_loss
 from omt import OmtForMotiveLevel, load, scheme
-from omt.engines.about import MODEL_FORMAT
-from omt.model.blocks import encoder_blocks
-from omt.model.packed import summaries
+from omt.inference.model.blocks import encoder_blocks
+from omt.inference.model.packed import summaries
+from omt.inference.model_info import MODEL_FORMAT
 
 LABELS = torch.tensor([3, 0, 20, 7])
 

@@ -7,7 +7,7 @@ import pytest
 
 import tiny
 from omt import load
-from omt.model.checkpoints import open_encoder, save_model
+from omt.inference.model.checkpoints import open_encoder, save_model
 from omt.training import students
 
 SECRETS = ("Zwetschkowski", "q.xylander@example.org")

@@ -15,9 +15,9 @@ import hub_stand_in
 import tiny
 from conftest import QUICK, ROOT, installed
 from omt import OmtForMotiveLevel, load
-from omt.engines.about import CHANGED, LIMITS_OF_USE
-from omt.model.checkpoints import open_encoder, save_model
-from omt.model.portability import editing
+from omt.inference.model.checkpoints import open_encoder, save_model
+from omt.inference.model.portability import editing
+from omt.messages.caveats import CHANGED, LIMITS_OF_USE
 from omt.scheme import CODES
 
 REPO = "lab/omt-demo"
@@ -95,9 +95,9 @@ def test_a_dry_run_is_exactly_the_upload(publish, hub, starter_model, tmp_path):
     for stray in ("optimizer.pt", "train.log", "answers.json", "checkpoint-1/model.safetensors"):
         (model / stray).parent.mkdir(exist_ok=True)
         (model / stray).write_text("private")
-    publish(model, "--space", "--dry-run", "dry")
+    publish(model, "--dry-run", "dry")
     assert not hub.repos
-    publish(model, "--space")
+    publish(model)
     uploaded = {
         f"{kind}s/{name}/{file}": content
         for (kind, name), repo in hub.repos.items()
@@ -110,7 +110,6 @@ def test_a_dry_run_is_exactly_the_upload(publish, hub, starter_model, tmp_path):
     }
     assert uploaded == written
     assert b"private" not in uploaded.values()
-    assert b"uploads=False" in uploaded[f"spaces/{REPO}-app/app.py"]
 
 
 def test_the_cards(publish, model):
@@ -237,13 +236,6 @@ def test_a_twin_is_published_as_its_model_would_be(omt, publish, model):
     assert load(f"dry/models/{REPO}").about.weights == load(model).about.weights
     for name in (REPO, f"{REPO}-stock"):
         assert ModelCard.load(f"dry/models/{name}/README.md").data.eval_results
-
-
-def test_a_free_account_gets_all_but_the_app(publish, hub, model):
-    hub.is_paid = False
-    result = publish(model, "--space", fails="needs a paid plan")
-    assert "The other repositories were published" in result.err
-    assert [repo.commits for repo in hub.repos.values()] == [1, 1, 1]
 
 
 def test_a_local_folder_does_not_hide_a_repository(publish, hub, model, tmp_path):

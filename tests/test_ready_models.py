@@ -17,9 +17,10 @@ import omt as package
 import pack_starter
 import tiny
 from conftest import read_csv
-from omt import OmtError, OmtForMotiveLevel, load, starter
-from omt.data.corpora import load_corpus
-from omt.engines.about import read_about
+from omt import OmtError, OmtForMotiveLevel, load
+from omt.inference import starter
+from omt.inference.model_info import read_model_info
+from omt.jobs.sources import load_corpus
 
 ENCODER = "maker/tiny-bert"
 TEXT = "sie ist froh, weil die Freundin kommt"
@@ -28,7 +29,7 @@ TEXT = "sie ist froh, weil die Freundin kommt"
 @pytest.mark.parametrize("name", starter.NAMES)
 def test_a_shipped_model_is_small_and_learnt_from_this_corpus(name):
     folder = starter.SHIPPED / name
-    about = read_about(folder, hashing=False)
+    about = read_model_info(folder, hashing=False)
     assert sum(path.stat().st_size for path in folder.iterdir()) < 10_000_000
     assert about.provenance["data"]["sha256"] == load_corpus("starter").digest
     assert not about.changed and ("en" in about.languages) == (name == "starter-multilingual")

@@ -47,8 +47,13 @@ def test_the_wheel_has_the_model_the_corpus_and_the_templates(tmp_path):
         check=True,
     )
     names = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
-    patterns = ("*_omt.py", "dataset_script/starter/*", "omt/starter/starter*/*", "omt/templates/*")
-    for pattern in (*patterns, "omt/hub/widget/*.*"):
+    patterns = (
+        "*_omt.py",
+        "dataset_script/starter/*",
+        "omt/inference/starter/starter*/*",
+        "omt/templates/*",
+    )
+    for pattern in (*patterns, "omt/hub/widget/*.*", "omt/messages/de.po"):
         files = {path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern)}
         assert files and files <= names, pattern
 
@@ -107,7 +112,13 @@ def test_a_platform_without_torch_is_named(python, system, machine, macos, probl
 
 
 @pytest.mark.parametrize(
-    "first", ["from omt import OmtForMotiveLevel", "import omt, configuration_omt"]
+    "first",
+    [
+        "from omt import OmtForMotiveLevel",
+        "import omt, configuration_omt",
+        "import omt, peft",
+        "import omt, evaluate",
+    ],
 )
 def test_the_auto_classes_know_the_model_whichever_file_is_imported_first(first):
     check = "from transformers import AutoConfig; AutoConfig.for_model('omt')"

@@ -1,19 +1,11 @@
-import ast
 import re
 from pathlib import Path
-from string import Formatter
 
 import pandas as pd
 import pytest
 
-from conftest import ROOT
 from omt import Study
-from omt.data.corpus import DESCRIPTIONS
-from omt.engines.about import NOTICES
-from omt.findings import names
-from omt.findings.overview import assess
-from omt.findings.report import report_page
-from omt.findings.wording import Note
+from omt.jobs import findings
 from omt.study import sampling
 from simulated import Lab
 
@@ -23,19 +15,19 @@ def lab(tmp_path):
     return Lab(tmp_path / "coded.csv", people=30)
 
 
-def uses(store):
-    verdict = assess(store).verdict
+def uses(study):
+    verdict = findings.verdict(study).found.verdict
     return verdict.grade, [use.allowed for use in verdict.uses]
 
 
 def test_the_verdict_follows_the_evidence(lab):
-    assert uses(lab.store) == ("uncorrected", ["no", "no", "no", "no"])
+    assert uses(lab.study) == ("uncorrected", ["no", "no", "no", "no"])
     lab.sample(150)
-    assert uses(lab.store) == ("corrected", ["yes", "no", "caution", "no"])
+    assert uses(lab.study) == ("corrected", ["yes", "no", "caution", "no"])
     lab.sample(12, people=True)
-    assert uses(lab.store) == ("corrected", ["yes", "yes", "caution", "no"])
+    assert uses(lab.study) == ("corrected", ["yes", "yes", "caution", "no"])
     lab.code(range(1, 451))
-    assert uses(lab.store) == ("human", ["yes", "yes", "caution", "no"])
+    assert uses(lab.study) == ("human", ["yes", "yes", "caution", "no"])
 
 
 def test_the_methods_say_what_was_done(lab):
@@ -83,7 +75,7 @@ def test_codes_of_unknown_source_are_not_called_human(omt):
     )
     omt("report", "t.csv", "--output", "r.html")
     page = Path("r.html").read_text("utf-8")
-    assert "0 by a human" in page and "whether a model or a human gave the codes" in page
+    assert "by a human: 0" in page and "whether a model or a human gave the codes" in page
     assert "uncorrected" in page and "Humans coded" not in page
 
 
@@ -102,35 +94,9 @@ def test_the_report_opens_with_its_verdict_and_fits_a_printed_page(page, tmp_pat
         assert not re.search(r"antwort nummer|\bp1\b|\bNone\b|\bnan\b", page.inner_text("body"))
 
 
-def test_a_groups_name_stays_text_in_the_plot():
+def test_a_groups_name_stays_text_in_the_plot(tmp_path):
     tag = "<script>$x^{</script>"
     frame = pd.DataFrame({"participant": range(8), "g": [tag, "{b}"] * 4, "code": ["A1", "M2"] * 4})
-    page = report_page(Study.read(frame, keep="g").store)
+    Study.read(frame, keep="g").report(tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
     assert "<script" not in page and "&lt;script&gt;$x^{" in page.split("</svg>")[0]
-
-
-def test_numbers_and_lists_follow_the_language():
-    template = "{n:a|b} {one:a|b} {share:.1%} {xs}"
-    note = Note(template, template, n=1200, one=1, share=0.255, xs=[0.5, Note("x", "y"), -0.001])
-    assert note.text("en") == "1,200 b 1 a 25.5% 0.50, x and 0.00"
-    assert note.text("de") == "1.200 b 1 a 25,5\u00a0% 0,50, y und 0,00"
-
-
-def test_both_languages_use_only_the_values_given():
-    checked = 0
-    for path in (ROOT / "omt" / "findings").glob("*.py"):
-        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "Note":
-                given = {keyword.arg for keyword in call.keywords}
-                for text in (a.value for a in call.args if isinstance(a, ast.Constant)):
-                    fields = {field for _, field, _, _ in Formatter().parse(text) if field}
-                    assert {field.split(".")[0] for field in fields} <= given, text
-                    checked += 1
-    assert checked > 200
-
-
-def test_every_corpus_and_notice_has_a_german_text():
-    for description in DESCRIPTIONS.values():
-        assert names.training_data(description).text("de") != description
-    notices = names.notices(DESCRIPTIONS[kind] for kind in NOTICES)
-    assert notices and all(notice.text("de") != notice.text("en") for notice in notices)

@@ -36,7 +36,7 @@ def test_review_round_trip_agreement_and_further_training(omt, coded, model):
         "r.xlsx",
         "--output",
         "x.csv",
-        fails="nothing in its column 'code'",
+        fails="no human's code in its column 'code'",
     )
     generator = random.Random(0)
     blind = fill("r.xlsx", "blind", lambda id: generator.choice([coded[id]["code"]] * 3 + ["A1"]))
@@ -74,7 +74,7 @@ def test_review_round_trip_agreement_and_further_training(omt, coded, model):
         "--output",
         "m",
     )
-    assert "a model's own" in omt(*command).err
+    assert "flatter that model" in omt(*command).err
     assert "model-labelled" in load("m").about.training_data
     omt(*command, "--human-only")
     assert sum(load("m").about.provenance["data"]["rows"].values()) == len(human)
@@ -163,8 +163,8 @@ def test_agreement_never_passes_doubtful_answers_off_as_a_sample(omt, reviewed):
     assert "no random sample" in omt("agreement", "coded.csv", "fixed.csv").out
     omt("report", "coded.csv", "--human", "fixed.csv", "--output", "r.html")
     assert Path("r.html").read_text("utf-8").count("no random sample") == 2
-    Path("d.csv").write_text("id,code,suggested\n0-A1,A2,A1\n")
-    omt("agreement", "coded.csv", "d.csv", fails="no random sample")
+    Path("d.csv").write_text("id,code,suggested\n" + "".join(f"{n}-A1,A2,A1\n" for n in range(21)))
+    assert "no random sample" in omt("agreement", "coded.csv", "d.csv").out
 
 
 def test_a_later_sample_is_drawn_from_reviewed_answers_too(omt, reviewed):

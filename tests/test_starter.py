@@ -8,8 +8,8 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from dataset_script import omt_dataset as builder
-from omt.data.corpora import load_corpus
-from omt.data.starter_corpus import FOLDER, records
+from omt.corpus.starter import FOLDER, records
+from omt.jobs.sources import load_corpus
 from omt.scheme import CODES
 
 ROWS = load_corpus("starter").rows
@@ -29,7 +29,9 @@ def test_no_brief_is_in_two_splits():
     briefs = json.loads((FOLDER / "briefs.json").read_bytes())
     for split, name in builder.HUB_SPLITS.items():
         expected = {brief for brief, facts in briefs.items() if facts["split"] == split}
-        assert {row["brief"] for row in records(name)} == expected
+        assert {row["brief"] for row in records(name)} == expected != set()
+    writers = [{row["respondent"] for row in records(name)} for name in builder.HUB_SPLITS.values()]
+    assert sum(map(len, writers)) == len(set().union(*writers))
 
 
 def test_no_held_out_answer_has_a_near_copy_in_train():

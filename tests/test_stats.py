@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
-from omt.stats import planning, powered
-from omt.stats.correlation import pearson, powered_correlation
-from omt.stats.design import Design
-from omt.stats.intervals import quantile
-from omt.stats.picking import closest_calls
-from omt.stats.reliability import cronbach_alpha, krippendorff_alpha, split_half
+from omt.findings.stats import planning, ppi
+from omt.findings.stats.correlation import pearson, powered_correlation
+from omt.findings.stats.design import Design
+from omt.findings.stats.intervals import quantile
+from omt.findings.stats.picking import closest_calls
+from omt.findings.stats.reliability import cronbach_alpha, krippendorff_alpha, split_half
 
 PICTURES = 15
 
@@ -32,9 +32,9 @@ class World:
         self.predictions = 1 / (1 + np.exp(0.7 - evidence) / rate)
         self.values = self.variable[self.people]
         self.contrasts = {
-            "rate": powered.mean(np.ones(self.size, bool)),
-            "difference": powered.difference(self.values > 0.3, self.values <= 0.3),
-            "slope": powered.slope(self.values),
+            "rate": ppi.mean(np.ones(self.size, bool)),
+            "difference": ppi.difference(self.values > 0.3, self.values <= 0.3),
+            "slope": ppi.slope(self.values),
         }
 
     def draw(self, generator, design):
@@ -66,7 +66,7 @@ def test_intervals_cover_the_all_human_value_and_beat_the_sample_alone(design, s
     for contrast in world.contrasts.values():
         found = []
         for drawn in designs:
-            estimator = powered.Estimator(contrast, drawn)
+            estimator = ppi.Estimator(contrast, drawn)
             seen = np.where(drawn.coded, world.outcomes, np.nan)
             found.append((estimator(seen, world.predictions), estimator(seen)))
         truth = contrast.weights @ world.outcomes
@@ -87,7 +87,7 @@ def test_intervals_for_people_cover_the_value_in_their_population(design):
             [
                 covers(estimator(world.outcomes, world.predictions, "people"), truths[name])
                 for name, contrast in world.contrasts.items()
-                for estimator in [powered.Estimator(contrast, drawn)]
+                for estimator in [ppi.Estimator(contrast, drawn)]
             ]
         )
     assert np.mean(covered, 0) == pytest.approx(0.95, abs=0.03)
@@ -100,7 +100,7 @@ def test_rare_codes_are_covered(rate, skill):
     world = World(generator, people=300, rate=rate, skill=skill)
     designs = [world.draw(generator, "answers") for _ in range(200)]
     for contrast in world.contrasts.values():
-        found = [powered.Estimator(contrast, d)(world.outcomes, world.predictions) for d in designs]
+        found = [ppi.Estimator(contrast, d)(world.outcomes, world.predictions) for d in designs]
         truth = contrast.weights @ world.outcomes
         assert np.mean([covers(interval, truth) for interval in found]) >= 0.92
 
@@ -109,7 +109,7 @@ def test_rare_codes_are_covered(rate, skill):
 def test_the_sample_alone_gives_about_wilsons_interval(events):
     everything = np.ones(200_000, bool)
     places = np.arange(len(everything))
-    estimator = powered.Estimator(powered.mean(everything), Design.of_answers(places < 200))
+    estimator = ppi.Estimator(ppi.mean(everything), Design.of_answers(places < 200))
     found = estimator((places < events).astype(float))
     assert found.estimate == pytest.approx(events / 200)
     assert found[1:] == pytest.approx(proportion_confint(events, 200, method="wilson"), abs=0.004)
@@ -118,7 +118,7 @@ def test_the_sample_alone_gives_about_wilsons_interval(events):
 def test_a_model_with_no_error_in_the_sample_may_still_err():
     places = np.arange(20_000)
     outcomes = (places % 4 == 0).astype(float)
-    estimator = powered.Estimator(powered.mean(places >= 0), Design.of_answers(places < 200))
+    estimator = ppi.Estimator(ppi.mean(places >= 0), Design.of_answers(places < 200))
     assert estimator(outcomes, outcomes) == pytest.approx((0.25, 0.23, 0.27), abs=0.001)
 
 
@@ -130,7 +130,7 @@ def test_estimates_match_ppi_python():
     design = Design.of_answers(coded)
     y, f = world.outcomes, world.predictions
     x = sm.add_constant(world.values)
-    rate, slope = (powered.Estimator(world.contrasts[name], design) for name in ("rate", "slope"))
+    rate, slope = (ppi.Estimator(world.contrasts[name], design) for name in ("rate", "slope"))
     for power in (0.0, 0.5, 1.0):
         ours, theirs = rate(y, f, power=power), (y[coded], f[coded], f)
         assert ours.estimate == pytest.approx(ppi_py.ppi_mean_pointestimate(*theirs, lam=power)[0])
@@ -142,7 +142,7 @@ def test_estimates_match_ppi_python():
         assert width(ours) == pytest.approx(high[1] - low[1], rel=0.05)
     noisy = 0.5 * f + 0.5 * np.random.default_rng(6).random(world.size)
     tuned = ppi_py.ppi_mean_pointestimate(y[coded], noisy[coded], noisy)[0]
-    assert 0.1 < powered.tuned_power(y, noisy, design) < 0.9
+    assert 0.1 < ppi.tuned_power(y, noisy, design) < 0.9
     assert rate(y, noisy).estimate == pytest.approx(tuned, abs=2e-4)
 
 
@@ -153,7 +153,7 @@ def test_all_human_codes_give_statsmodels_clustered_regression(name):
     fit = sm.OLS(world.outcomes, sm.add_constant(values)).fit(
         cov_type="cluster", cov_kwds={"groups": world.people}, use_t=True
     )
-    estimator = powered.Estimator(world.contrasts[name], Design.census(world.people))
+    estimator = ppi.Estimator(world.contrasts[name], Design.census(world.people))
     found = estimator(world.outcomes, population="people")
     assert found.estimate == pytest.approx(fit.params[1])
     assert width(found) == pytest.approx(np.ptp(fit.conf_int()[1]), rel=0.02)
@@ -169,7 +169,7 @@ def test_strata_are_weighted_as_in_statsmodels():
     fit = sm.WLS(
         world.outcomes[coded], sm.add_constant(world.values[coded]), 1 / design.chances[coded]
     ).fit()
-    found = powered.Estimator(world.contrasts["slope"], design)(world.outcomes)
+    found = ppi.Estimator(world.contrasts["slope"], design)(world.outcomes)
     assert found.estimate == pytest.approx(fit.params[1])
     assert design.chances[[0, -1]] == pytest.approx([coded[~late].mean(), coded[late].mean()])
 
@@ -179,7 +179,7 @@ def test_doubtful_answers_stand_for_themselves_alone():
     doubtful = places < 100
     design = Design.of_answers(places < 200, strata=doubtful)
     outcomes = np.where(doubtful, 1.0, places % 10 == 0)
-    assert powered.Estimator(powered.mean(places >= 0), design)(outcomes)[0] == pytest.approx(0.19)
+    assert ppi.Estimator(ppi.mean(places >= 0), design)(outcomes)[0] == pytest.approx(0.19)
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0.001, 0.1, 0.99]), st.floats(0, 5))
@@ -187,7 +187,7 @@ def test_a_rate_lies_within_its_interval_and_within_what_is_possible(seed, rate,
     generator = np.random.default_rng(seed)
     world = World(generator, people=30, rate=rate, skill=skill)
     design = world.draw(generator, generator.choice(["answers", "doubtful", "people"]))
-    estimator = powered.Estimator(world.contrasts["rate"], design)
+    estimator = ppi.Estimator(world.contrasts["rate"], design)
     study, people = (estimator(world.outcomes, world.predictions, p) for p in ("study", "people"))
     ends = [0, people.low, study.low, study.estimate, study.high, people.high, 1]
     assert (np.diff(ends) > -1e-12).all()
@@ -251,7 +251,7 @@ def test_a_planned_sample_gives_the_planned_margin():
     world = World(generator, people=200)
     size = planning.sample_size(0.04, world.outcomes.var(), world.size)
     designs = [Design.of_answers(generator.permutation(world.size) < size) for _ in range(50)]
-    found = [powered.Estimator(world.contrasts["rate"], d)(world.outcomes) for d in designs]
+    found = [ppi.Estimator(world.contrasts["rate"], d)(world.outcomes) for d in designs]
     assert np.mean([width(interval) for interval in found]) / 2 == pytest.approx(0.04, rel=0.03)
     assert quantile(10) == pytest.approx(2.228, abs=0.001)
 

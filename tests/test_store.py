@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -15,12 +16,12 @@ from hypothesis import strategies as st
 
 from conftest import ROOT
 from omt import OmtError, Study
-from omt.layouts.layout import Layout
 from omt.study import sampling
 from omt.study.records import BlindAnswer, Filter
 from omt.study.saving import save_into
 from omt.study.sources import read_source
 from omt.study.store import Store
+from omt.survey.layout import Layout
 
 
 def coded_study(people=4, pictures=5):
@@ -152,7 +153,7 @@ def run_sql(path, statement):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda path: run_sql(path, "PRAGMA user_version = 2"), "format 2, .* Upgrade"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 3"), "format 3, .* Upgrade"),
         (lambda path: run_sql(path, "PRAGMA application_id = 1"), "not a study"),
         (lambda path: path.write_text("id,text\n" * 50), "not a study"),
         (lambda path: path.write_bytes(b""), "not a study"),
@@ -204,3 +205,22 @@ def test_a_study_and_a_workbook_of_format_1_still_open():
         assert study.apply(saved / "review.xlsx") == 1
         log = study.codings()
     assert (list(log["coder"]), list(log["chance"])) == (["anna", "ben"], [1 / 3, 1])
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_saved_study_keeps_its_notes_and_takes_more_answers(version, tmp_path):
+    path = Path(shutil.copy(ROOT / "tests" / "saved" / f"study-{version}" / "study.omt", tmp_path))
+    before = path.read_bytes()
+    with Study.open(path) as study:
+        answers, warnings = study.answers(), study.warnings
+        assert path.read_bytes() == before and "OMT" in study.methods(language="de")
+        study.add(
+            answers[:1]
+            .drop(columns=answers.columns[answers.columns.get_loc("motive") :])
+            .assign(id="neu")
+        )
+    with Study.open(path) as study:
+        assert study.answers()[:-1].astype(str).equals(answers.astype(str))
+        assert set(warnings) <= set(study.warnings)
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (2,)

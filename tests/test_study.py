@@ -85,7 +85,7 @@ def test_scoring_says_how_it_formed_people(omt):
     Path("t.csv").write_text("id,vp,bild,code\n1,a,1,A1\n2,a,1,A2\n3,b,1,0\n4,,2,0\n")
     shown = omt("score", "t.csv", "--output", "p.csv").err
     assert "3 people, with 1 to 2 answers each" in shown
-    assert re.search("no participant or id: row5\nSeveral rows for one picture.*: a\n", shown)
+    assert re.search("Several rows for one picture.*: a\n.*no participant or id: row5", shown)
 
 
 def test_a_persons_scores_depend_on_no_one_else_and_no_order(omt, coded):

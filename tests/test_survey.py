@@ -7,10 +7,10 @@ import pytest
 import exports
 from conftest import read_csv
 from omt import OmtError
-from omt.data.corpora import load_corpus
-from omt.layouts.answers import join_cells
-from omt.layouts.layout import Layout
-from omt.layouts.survey import open_survey
+from omt.jobs.sources import load_corpus
+from omt.survey.answers import join_cells
+from omt.survey.layout import Layout
+from omt.survey.survey import open_survey
 
 EXPECTED = {
     (person, str(picture)): join_cells(exports.cells(index, picture))[0]
@@ -22,7 +22,7 @@ EXPECTED = {
 def answers(tmp_path, text, **layout):
     path = tmp_path / "export.csv"
     path.write_text(text, encoding="utf-8")
-    return list(open_survey(path, Layout(**layout)).answers())
+    return list(open_survey(path, Layout(**layout)).answers)
 
 
 def test_answers_are_joined_in_question_order_with_full_stops():
@@ -37,7 +37,7 @@ def test_every_format_gives_the_same_answers_and_person_table(name, omt, model, 
     path = exports.FORMATS[name](tmp_path / name)
     layout = Layout(answers="v_*", per_picture=3) if name == "unipark.csv" else Layout()
     assert {
-        (a.participant, a.picture): a.text for a in open_survey(path, layout).answers()
+        (a.participant, a.picture): a.text for a in open_survey(path, layout).answers
     } == EXPECTED
 
     def person_table(source, *options):
@@ -130,7 +130,7 @@ def test_the_mapping_can_be_overridden(header, layout, expected, tmp_path):
     [
         ("lfdn,v_1,v_2,v_3\n1,eins,zwei,drei\n", {}, "ambiguous.*--answers 'v_\\*' --per-picture"),
         ("id,A1_1,A1_2,A2_1,A2_2,B1_1,B1_2,B2_1,B2_2\n1" + ",wort" * 8, {}, "A and B both"),
-        ("id,A1_1,A1_2,A2_1,A2_2,A2_3\n1" + ",wort" * 5, {}, "2 or 3 questions"),
+        ("id,A1_1,A1_2,A2_1,A2_2,A2_3\n1" + ",wort" * 5, {}, "2/3 questions"),
         ("id,v1,v2,v3\n1,aa,bb,cc\n", {"answers": "v*", "per_picture": 2}, "cannot be split"),
         ("id,notiz\n1,aa\n", {}, "--text-column.*Its columns: id, notiz"),
         ("id,text\n1,aa\n", {"text_column": "story"}, "no column 'story'"),
@@ -167,7 +167,7 @@ def test_every_command_joins_the_rows_of_a_pictures_questions(omt, tmp_path):
 
 def test_two_labels_for_one_picture_are_refused(omt, tmp_path):
     (tmp_path / "t.csv").write_text(BY_QUESTION.replace("l4", "M2"), encoding="utf-8")
-    omt("score", "t.csv", "--output", "p.csv", fails="t.csv, row 2: another question")
+    omt("score", "t.csv", "--output", "p.csv", fails="t.csv, row 2: Another question")
     omt("stats", "--data", "t.csv", fails="Give a picture one label")
 
 
@@ -201,7 +201,7 @@ def test_columns_labelled_as_other_questions_are_no_picture(name, tmp_path):
     else:
         pd.DataFrame([labels, row], columns=names).to_csv(tmp_path / name, index=False)
     survey = open_survey(tmp_path / name, Layout())
-    assert [a.text for a in survey.answers()] == ["geht. froh", "bleibt. müde"]
+    assert [a.text for a in survey.answers] == ["geht. froh", "bleibt. müde"]
     assert "  labelled as other questions, not read: Q9_1, Q9_2" in survey.summary
 
 
@@ -220,14 +220,3 @@ def test_a_dash_for_an_answer_is_empty(omt, model, tmp_path):
     rows = read_csv(tmp_path / "c.csv")
     assert [bool(row["code"]) for row in rows] == [False, False, True, True]
     assert (rows[1]["text"], rows[1]["flag"]) == ("? ...", "empty")
-
-
-@pytest.mark.parametrize("kept", [0, len(EXPECTED) - 1, len(EXPECTED)])
-def test_a_survey_too_large_to_keep_gives_the_same_answers_at_each_pass(
-    kept, tmp_path, monkeypatch
-):
-    monkeypatch.setattr("omt.layouts.survey._KEPT_ANSWERS", kept)
-    name = next(iter(exports.FORMATS))
-    survey = open_survey(exports.FORMATS[name](tmp_path / name))
-    for _ in range(2):
-        assert {(a.participant, a.picture): a.text for a in survey.answers()} == EXPECTED

@@ -13,14 +13,14 @@ import germeval
 import tiny
 from conftest import read_csv, run
 from omt import OmtError, load
+from omt.paper import workbench
+from omt.paper.catalogue import SYSTEMS, find_systems
+from omt.paper.options import Options
+from omt.paper.paper_figures import PAPER_F1
+from omt.paper.parts import preprocess
+from omt.paper.storage import save_system
+from omt.paper.word_vectors import WordVectors
 from omt.scheme import CODES
-from omt.systems import workbench
-from omt.systems.catalogue import SYSTEMS, find_systems
-from omt.systems.options import Options
-from omt.systems.paper_figures import PAPER_F1
-from omt.systems.parts import preprocess
-from omt.systems.storage import save_system
-from omt.systems.word_vectors import WordVectors
 
 TEXTS = [*tiny.TEXTS, "123 !!!", "unbekanntes Wort", "sie ist " * 300]
 # The rows of the paper's Table 8, with their F1 there (5-fold), in Table 9 (dev) and in 10 (test).
@@ -47,7 +47,7 @@ IN_THE_PAPER = {
 
 @pytest.fixture(scope="module")
 def bench(encoders, tmp_path_factory):
-    names = {role: str(folder) for role, folder in {**encoders, "gbert": encoders["bert"]}.items()}
+    names = {role: str(folder) for role, folder in encoders.items()}
     options = Options(names, settings={"epochs": 2})
     return workbench.Workbench(
         tiny.rows(3), tiny.rows(1, seed=1), tmp_path_factory.mktemp("w"), options

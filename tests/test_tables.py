@@ -18,11 +18,11 @@ from hypothesis import strategies as st
 
 import exports
 from omt import OmtError
-from omt.io import limits
-from omt.io.files import check_output_file
-from omt.io.formulas import guard, unguard
-from omt.io.reading import open_table
-from omt.io.writing import SUFFIXES, Sheet, check_capacity, write_table
+from omt.files import check_output_file
+from omt.files.formulas import guard, unguard
+from omt.files.tables import SUFFIXES, Sheet, check_capacity, write_table
+from omt.survey.cells import limits
+from omt.survey.cells.reading import open_table
 
 cell = st.text("ab äßÖ,;\t\n\"'=-@|1", max_size=12).map(str.strip)
 texts = st.lists(cell, min_size=1, max_size=6)
@@ -184,12 +184,12 @@ def test_spss_float_ids_and_split_strings(tmp_path):
     ("name", "data", "message"),
     [
         ("t.csv", b"", "is empty"),
-        ("t.csv", b"id,text\n1,eins\n2,zwei, drei\n", "row 3: there are 3 cells for 2"),
-        ("t.csv", b'id,text\n1,"eins, zwei\n2,drei\n3,vier\n', "row 2: a quotation mark"),
-        ("t.csv", b"id,text\n1," + b"a" * 1_000_001, "row 2: a cell is past the limit"),
+        ("t.csv", b"id,text\n1,eins\n2,zwei, drei\n", "row 3: There are 3 cells for 2"),
+        ("t.csv", b'id,text\n1,"eins, zwei\n2,drei\n3,vier\n', "row 2: A quotation mark"),
+        ("t.csv", b"id,text\n1," + b"a" * 1_000_001, "row 2: A cell is past the limit"),
         ("t.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1" + bytes(range(200)), "not a table"),
         ("t.xlsx", b"PK\3\4 cut off", "cannot be read"),
-        ("t.jsonl", b'{"text": "a"}\n[1]\n', "row 2: this is not a JSON object"),
+        ("t.jsonl", b'{"text": "a"}\n[1]\n', "row 2: This is not a JSON object"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -201,7 +201,7 @@ def test_faults_name_the_file_and_row(name, data, message, tmp_path):
 def test_limits_are_enforced(tmp_path, monkeypatch):
     with (tmp_path / "big.csv").open("wb") as sparse:
         sparse.truncate(limits.MAX_FILE_BYTES + 1)
-    with pytest.raises(OmtError, match="limit is 500 MB"):
+    with pytest.raises(OmtError, match="limit is 200 MB"):
         content(tmp_path / "big.csv")
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10**6)
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
@@ -269,16 +269,18 @@ def test_an_encoding_can_be_named(tmp_path):
     assert open_table(tmp_path / "t.csv", encoding="cp1250").preview(1) == [["żal"]]
     with pytest.raises(OmtError, match=r"not valid utf-8.*--encoding"):
         open_table(tmp_path / "t.csv", encoding="utf-8")
-    with pytest.raises(OmtError, match="--encoding base64 is unknown"):
+    with pytest.raises(OmtError, match="encoding base64 is unknown"):
         open_table(tmp_path / "t.csv", encoding="base64")
 
 
-def test_one_bad_byte_does_not_refuse_an_spss_file(tmp_path):
+def test_one_bad_byte_in_an_spss_file_names_an_encoding_that_works(tmp_path):
     frame = pd.DataFrame({"id": [1, 2], "text": ["müde", "b#se"]})
     pyreadstat.write_sav(frame, tmp_path / "t.sav", column_labels=["Größe", ""])
     data = (tmp_path / "t.sav").read_bytes().replace(b"b#se", b"b\xf6se")
-    assert from_bytes(tmp_path, data, "t.sav")[1:] == [["1", "müde"], ["2", "böse"]]
-    assert open_table(tmp_path / "t.sav").labels[0] == "Größe"
+    with pytest.raises(OmtError, match="--encoding latin1"):
+        from_bytes(tmp_path, data, "t.sav")
+    table = open_table(tmp_path / "t.sav", encoding="latin1")
+    assert table.preview(2) == [["1", "müde"], ["2", "böse"]] and table.labels[0] == "Größe"
 
 
 @pytest.mark.parametrize("version", [10, 15])
@@ -367,9 +369,9 @@ def test_spss_ids_are_numeric_unless_that_would_change_one(tmp_path):
 def test_a_table_too_big_for_xlsx_is_refused(tmp_path):
     check_capacity(Path("t.csv"), 2_000_000)
     check_capacity(Path("t.xlsx"), 1_048_575)
-    with pytest.raises(OmtError, match=r"t\.xlsx would need 1,048,576 rows"):
+    with pytest.raises(OmtError, match=r"needs 1,048,576 rows"):
         check_capacity(Path("t.xlsx"), 1_048_576)
-    with pytest.raises(OmtError, match="more than 1,048,575 rows"):
+    with pytest.raises(OmtError, match="needs 1,048,576 rows"):
         write_table(tmp_path / "t.xlsx", Sheet(["text"], repeat((), 1_048_576)))
     assert not list(tmp_path.iterdir())
 

@@ -16,8 +16,8 @@ import tiny
 from conftest import ROOT
 from omt import OmtConfig, OmtError, OmtForMotiveLevel, load
 from omt.cli.main import app
-from omt.data.corpora import load_corpus
-from omt.engines import devices
+from omt.inference.engines import devices
+from omt.jobs.sources import load_corpus
 from omt.training import arguments
 from omt.training.recipes import Recipe
 
@@ -111,7 +111,7 @@ def test_checkpoints_load_with_from_pretrained(encoders, table, tmp_path, monkey
     """With nothing frozen, training works on a shrunken embedding table."""
     recipe = tmp_path / "recipe.json"
     recipe.write_text('{"frozen_layers": 0, "epochs": 1}')
-    monkeypatch.setattr("omt.runs.shutil.rmtree", lambda *_, **__: None)
+    monkeypatch.setattr("omt.training.runs.shutil.rmtree", lambda *_, **__: None)
     monkeypatch.setattr("omt.training.resuming._SAVE_EVERY_SECONDS", 0)
     folder = package.train(table, tmp_path / "m", encoder=encoders["bert"], recipe=recipe)
     assert (tmp_path / "m.partial" / "checkpoint-7").exists(), "saved by the clock"

@@ -11,12 +11,12 @@ import hub_stand_in
 import tiny
 from conftest import installed, run
 from omt import load
-from omt.engines.about import NOTICES
-from omt.engines.coder import clean_text
+from omt.blanks import FILLERS
 from omt.hub import onnx_files, publishing, widget
 from omt.hub.cards import EXAMPLES
-from omt.layouts.answers import FILLERS
-from omt.model.checkpoints import open_model, save_model
+from omt.inference.coder import clean_text
+from omt.inference.model.checkpoints import open_model, save_model
+from omt.inference.model_info import NOTICES
 from omt.scheme import CODES
 
 REPO = "lab/omt"

@@ -144,13 +144,13 @@ def test_late_participants_and_another_model_keep_human_codes(omt, study, model,
     answers = study.answers()
     assert set(answers["model"]) == {f"sha256:{load(other).about.hash}"}
     assert set(answers["id"][answers["source"] == "human"]) == sample.keys()
-    assert len(study.scores()) == 18 and study.store.samples()[0].last_answer == 36
+    assert len(study.scores()) == 18
 
 
 def test_another_study_is_not_mixed_in(omt, study):
     before = Path("s.omt").read_bytes()
     export([9, 1]).replace({"Chef": "Kind"}, regex=True).replace({"VP": {9: 10}}).to_csv("o.csv")
-    omt("code", "o.csv", "--output", "s.omt", *OPTIONS, fails="row 4: the answer '1_1_2' has")
+    omt("code", "o.csv", "--output", "s.omt", *OPTIONS, fails="row 4: The answer '1_1_2' has")
     export([7]).query("Welle == 1").drop(columns="Welle").to_csv("flat.csv", index=False)
     omt("code", "flat.csv", "--output", "s.omt", *COLUMNS, fails="has waves")
     assert Path("s.omt").read_bytes() == before
@@ -160,7 +160,7 @@ def test_another_study_is_not_mixed_in(omt, study):
 
 def test_coding_reports_progress_and_resumes_after_a_cancel(study, untrained, monkeypatch):
     other = untrained()
-    monkeypatch.setattr(coding, "LARGE_CHUNK", 10)
+    monkeypatch.setattr(coding, "CHUNK", 10)
     before, cancel, seen = study.answers(), Event(), []
 
     def progress(done, total):
@@ -184,10 +184,9 @@ def test_the_design_survives_deleted_rows_and_renamed_sheets(omt, study):
     book["blind"].title = "fertig"
     book.save("r.xlsx")
     assert study.apply("r.xlsx") == 5
-    blind, doubtful = study.store.samples()
-    assert (list(blind.chances.values()), blind.recorded) == ([0.25] * 9, True)
-    assert set(doubtful.chances.values()) == {1} and doubtful.design == "doubtful"
-    assert {(c.sample, c.blind) for c in study.store.codings()} == {(blind.number, True)}
+    drawn = study.codings()[["design", "chance", "blind"]].drop_duplicates()
+    assert drawn.values.tolist() == [["random", 0.25, 1]]
+    assert "Only 5 of the blind sample's 9 answers" in study.methods()
 
 
 @pytest.mark.parametrize(
@@ -200,19 +199,16 @@ def test_a_design_is_inferred_where_the_workbook_has_none(option, design, study)
     del book["design"]
     book.save("r.xlsx")
     study.apply("r.xlsx")
-    (sample,) = study.store.samples()
-    assert (sample.design, sample.recorded, set(sample.chances.values())) == (
-        design,
-        False,
-        {1 / 3},
-    )
+    assert study.codings()[["design", "chance"]].drop_duplicates().values.tolist() == [
+        [design, 1 / 3]
+    ]
 
 
 def test_training_on_a_study_spares_its_validation_sample(omt, study, model):
     sample = two_coders(omt, "s.omt")
     study.apply("anna.xlsx")
     train = ("train", "--data", "s.omt", "--human-only", "--encoder", model, "--epochs", 1)
-    omt(*train, "--output", "m", fails="Left out 18 answers of random samples")
+    omt(*train, "--output", "m", fails="which are for validation: 18")
     rest = study.answers().query("id not in @sample", local_dict={"sample": list(sample)})
     study.apply(rest[["id", "code"]])
     omt(*train, "--output", "m")
@@ -224,7 +220,7 @@ def test_scoring_and_reviewing_need_no_torch(study):
     script = """import sys, omt.cli.main as cli
 for command in ("score s.omt --output p.csv", "review s.omt --output r.xlsx"):
     cli.app(command.split(), standalone_mode=False)
-print(*{"torch", "transformers", "pandas", "sklearn", "scipy"} & set(sys.modules))"""
+print(*{"torch", "transformers", "sklearn"} & set(sys.modules))"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "\n"), done.stderr
 
@@ -237,5 +233,4 @@ def test_of_a_grown_sample_a_coder_gets_the_new_answers(study):
     assert study.review("more.xlsx", sample=18, coder="anna")["blind"] == 12
     assert not first.keys() & fill("more.xlsx", "blind", lambda id: "A1").keys()
     study.apply("more.xlsx")
-    grown = [sample for sample in study.store.samples() if sample.is_random][-1]
-    assert grown.chances.keys() == {coding.answer for coding in study.store.codings()}
+    assert len(study.codings()) == 18 and "random sample of 18 answers" in study.methods()

@@ -8,7 +8,7 @@ from collections import Counter
 import torch
 import transformers
 
-from omt.data.corpus import Row
+from omt.corpus import Row
 from omt.scheme import CODES
 
 FAMILIES = ("bert", "distilbert", "xlm", "xlm-roberta")

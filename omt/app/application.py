@@ -11,10 +11,8 @@ from werkzeug.wrappers import Response
 from omt import __version__
 from omt.app import labels, language
 from omt.app.guards import MAX_UPLOAD_MB, guard
-from omt.app.language import _
+from omt.app.language import _, say
 from omt.app.models import model_name
-from omt.app.remarks import Refusal, Remark, reword, say
-from omt.app.sites import Site
 from omt.app.views import (
     answers,
     browsing,
@@ -29,28 +27,27 @@ from omt.app.views import (
     studies,
     typed,
 )
-from omt.app.workspace import study_key
+from omt.app.workspace import Workspace, study_key
 from omt.errors import OmtError
+from omt.messages.caveats import LIMITS_OF_USE
 
 logger = logging.getLogger(__name__)
 
 
-def _explain(error: Exception) -> tuple[Remark, int]:
+def _explain(error: Exception) -> tuple[str, int]:
     match error:
-        case Refusal():
-            return Remark(str(error)), 422
         case OmtError():
-            return reword(str(error)), 422
+            return say(error.message), 422
         case RequestEntityTooLarge():
-            return Remark(_("A file may have up to {size} MB.", size=MAX_UPLOAD_MB)), 413
+            return _("A file may have up to {size} MB.", size=MAX_UPLOAD_MB), 413
         case HTTPException(code=404):
-            return Remark(_("This is not here. It may have been moved or deleted.")), 404
+            return _("This is not here. It may have been moved or deleted."), 404
         case HTTPException(code=int(status)):
-            return Remark(_("The app did not understand that. Reload the page.")), status
+            return _("The app did not understand that. Reload the page."), status
     logger.error("The app failed to answer a request.", exc_info=error)
     if isinstance(error, OSError):
-        return Remark(_("A file cannot be used. Check its permissions and the disk space.")), 500
-    return Remark(_("Something went wrong in the app. What was saved before is unharmed.")), 500
+        return _("A file cannot be used. Check its permissions and the disk space."), 500
+    return _("Something went wrong in the app. What was saved before is unharmed."), 500
 
 
 def _show_error(error: Exception) -> Response:
@@ -64,19 +61,15 @@ def _show_error(error: Exception) -> Response:
     return make_response(render_template("error.html", remark=remark), status)
 
 
-def create_app(site: Site) -> Flask:
+def create_app(workspace: Workspace) -> Flask:
     app = Flask("omt.app")
-    app.extensions["site"] = site
-    guard(app, site)
-    screens = [preferences, models, typed]
-    if site.has_studies:
-        screens += [studies, importing, answers, coding, results, jobs]
-    if site.is_local:
-        screens += [browsing, improving]
-    for screen in screens:
+    app.extensions["workspace"] = workspace
+    guard(app)
+    for screen in (
+        *(preferences, models, typed, studies, importing, answers),
+        *(coding, results, jobs, browsing, improving),
+    ):
         app.register_blueprint(screen.pages)
-    if not site.has_studies:
-        app.add_url_rule("/", "home", lambda: context.go("typed.form"))
     context.install(app)
     app.register_error_handler(Exception, _show_error)
 
@@ -84,7 +77,7 @@ def create_app(site: Site) -> Flask:
     templates.undefined = StrictUndefined
     templates.trim_blocks = templates.lstrip_blocks = True
     formats = (language.number, language.percent, language.moment, language.duration)
-    words = (labels.capitalised, model_name, reword, say, study_key)
+    words = (labels.capitalised, model_name, say, study_key)
     templates.filters.update({each.__name__: each for each in (*formats, *words)})
     templates.globals.update(
         _=_,
@@ -92,8 +85,8 @@ def create_app(site: Site) -> Flask:
         language=language.language,
         labels=labels,
         Path=Path,
-        site=site,
-        workspace=site.workspace,
+        workspace=context.workspace,
+        limits=LIMITS_OF_USE,
         max_upload_mb=MAX_UPLOAD_MB,
         version=__version__,
     )

@@ -6,14 +6,12 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, request
 from werkzeug.exceptions import SecurityError
 
-from omt.app.sites import Site
-
 MAX_UPLOAD_MB = 50
 MAX_UPLOAD_BYTES = MAX_UPLOAD_MB * 10**6 + 10**4  # with the form around the file
 
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
-    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 
 
@@ -21,33 +19,27 @@ def _refusal(status: int) -> Response:
     return Response("This app answers its own pages only.\n", status, mimetype="text/plain")
 
 
-def _is_foreign(site: Site) -> bool:
-    own = {request.host, *site.public_hosts}
-    if request.origin is not None and urlsplit(request.origin).netloc not in own:
+def _is_foreign() -> bool:
+    if request.origin is not None and urlsplit(request.origin).netloc != request.host:
         return True
     is_link = request.method == "GET" and request.headers.get("Sec-Fetch-Mode") == "navigate"
     return request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site") and not is_link
 
 
-def guard(app: Flask, site: Site) -> None:
+def guard(app: Flask) -> None:
     app.secret_key = secrets.token_bytes(32)
-    # On the Hub, the app is framed by another site, and only such a cookie gets through.
-    framed = bool(site.public_hosts)
     app.config.update(
-        TRUSTED_HOSTS=["127.0.0.1", "localhost"] if site.is_local else None,
-        MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES if site.has_studies else 10**6,
+        TRUSTED_HOSTS=["127.0.0.1", "localhost"],
+        MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES,
         SESSION_COOKIE_NAME="omt",
-        SESSION_COOKIE_SAMESITE="None" if framed else "Lax",
-        SESSION_COOKIE_SECURE=framed,
-        SESSION_COOKIE_PARTITIONED=framed,
+        SESSION_COOKIE_SAMESITE="Lax",
     )
     app.register_error_handler(SecurityError, lambda _: _refusal(400))
-    app.before_request(lambda: _refusal(403) if _is_foreign(site) else None)
+    app.before_request(lambda: _refusal(403) if _is_foreign() else None)
 
     @app.after_request
     def add_headers(response: Response) -> Response:
-        ancestors = "https://huggingface.co" if framed else "'none'"
-        response.headers["Content-Security-Policy"] = _POLICY + ancestors
+        response.headers["Content-Security-Policy"] = _POLICY
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "same-origin"
         if request.endpoint != "static":

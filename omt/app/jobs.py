@@ -20,7 +20,8 @@ from filelock import FileLock, Timeout
 
 from omt.app.tasks import Failed, Finished, Progress, Task, perform
 from omt.errors import OmtError
-from omt.io.files import read_json, write_json
+from omt.files import read_json, write_json
+from omt.messages import Message
 
 State = Literal["waiting", "running", "cancelled", "failed", "finished"]
 
@@ -34,7 +35,7 @@ class Job:
         self.task, self.file, self.id = task, file, file.stem
         self.state: State = "waiting"
         self.progress: Progress | None = None
-        self.error = ""  # the library's words; "" if the fault was not the user's to fix
+        self.error: Message | None = None  # None if the fault was not the user's to fix
         self._turn, self._choose_model = turn, choose_model
         self._first = self._latest = (0.0, 0)  # when the phase had how much done
         self._stopping = threading.Event()
@@ -134,7 +135,7 @@ class Jobs:
     def resume(self) -> None:
         """Take up what was under way when the app last stopped."""
         for file in sorted(self._folder.glob("*.json"), key=lambda file: file.stat().st_mtime):
-            stored = read_json(file, fix="Delete it, and start that work again")
+            stored = read_json(file, fix=Message("Delete it, and start that work again."))
             if stored.get("kind") == "demo":  # release 0.1 trained what is now fetched
                 stored = {"kind": "download", "model": "starter"}
             self._launch(Task(**stored), file)

@@ -1,20 +1,13 @@
-"""German and English. The source is in English, and de.po holds the German."""
+"""Messages, numbers and dates in the language of the request."""
 
-import gettext
-import io
 from datetime import datetime, timedelta
-from functools import cache
-from pathlib import Path
 
 from babel.dates import format_datetime, format_timedelta
-from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
 from babel.numbers import format_decimal, format_percent
 from flask import request
 
-from omt.findings.wording import Language
+from omt.messages import Language, Message, Plural
 
-CATALOGUE = Path(__file__).with_name("de.po")
 _LOCALES = {"en": "en_GB", "de": "de_DE"}
 
 
@@ -25,32 +18,16 @@ def language() -> Language:
     return "de" if next(known, None) == "de" else "en"
 
 
-@cache
-def _translations(language: Language) -> gettext.NullTranslations:
-    if language == "en":
-        return gettext.NullTranslations()
-    compiled = io.BytesIO()
-    with CATALOGUE.open("rb") as source:
-        write_mo(compiled, read_po(source))
-    return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
+def say(message: Message) -> str:
+    return message.text(language(), in_app=True)
 
 
-def _fill(message: str, values: dict[str, object]) -> str:
-    shown = {name: number(v) if isinstance(v, int) else v for name, v in values.items()}
-    return message.format_map(shown)
-
-
-def _(message: str, **values: object) -> str:
-    return _fill(_translations(language()).gettext(message), values) if message else ""
+def _(key: str, **values: object) -> str:
+    return say(Message(key, **values))
 
 
 def ngettext(one: str, several: str, n: int, **values: object) -> str:
-    return _fill(_translations(language()).ngettext(one, several, n), {"n": n, **values})
-
-
-def N_(message: str) -> str:
-    """Marks a message that `_` translates later, when there is a request."""
-    return message
+    return say(Plural(one, several, n=n, **values))
 
 
 def number(value: float | None, digits: int = 0) -> str:

@@ -8,10 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from omt.engines.about import ModelInfo, read_about
-from omt.engines.coder import Coder
 from omt.errors import OmtError
-from omt.loading import load
+from omt.jobs import Coder, ModelInfo, models
 
 _MARKS = ("config.json", "system.json")
 _in_use = threading.Lock()
@@ -48,7 +46,7 @@ def _version(folder: Path) -> float:
 
 @lru_cache(maxsize=16)
 def _card(folder: Path, version: float, hashing: bool) -> Card:
-    return Card(folder, read_about(folder, hashing))
+    return Card(folder, models.describe(folder, hashing))
 
 
 def card_of(folder: Path | None, hashing: bool = True) -> Card | None:
@@ -61,7 +59,7 @@ def card_of(folder: Path | None, hashing: bool = True) -> Card | None:
 
 @lru_cache(maxsize=1)
 def _coder(folder: Path, version: float) -> Coder:
-    return load(folder)
+    return models.open_model(folder)
 
 
 @contextmanager

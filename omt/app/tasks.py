@@ -11,14 +11,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from omt.data.corpus import DEFAULT_SEED, Corpus
 from omt.errors import OmtError
-from omt.findings.improving import try_model
-from omt.loading import find_model, load
-from omt.scheme import aspects
-from omt.study.corpus import study_corpus
-from omt.training.recipes import RECIPES, Recipe
-from omt.workflow import Study
+from omt.jobs import models, studies, training
+from omt.messages import Message
 
 Phase = Literal["coding", "training"]
 
@@ -46,38 +41,27 @@ class Finished(NamedTuple):
 
 
 class Failed(NamedTuple):
-    message: str
+    message: Message
 
 
 Report = Callable[[Phase, int, int], None]
 
 
 def _code(task: Task, report: Report) -> Finished:
-    with Study.open(task.study) as study:  # work that can be cancelled is saved in small steps
-        study.code(task.model, progress=partial(report, "coding"), cancel=threading.Event())
+    with studies.open_study(task.study) as study:  # it can be cancelled, so it saves often
+        studies.code(
+            study, models.open_model(task.model), partial(report, "coding"), threading.Event()
+        )
     return Finished()
 
 
 def _download(task: Task, report: Report) -> Finished:
-    return Finished(find_model(task.model))
-
-
-def _train(task: Task, corpus: Corpus, recipe: Recipe, report: Report) -> Path:
-    from omt.runs import train_model
-
-    output, progress = Path(task.output), partial(report, "training")
-    if not output.exists():  # it appears only when it is complete
-        plan = recipe.changed({"encoder": task.model or None})
-        train_model(corpus, output, plan, DEFAULT_SEED, overwrite=True, progress=progress)
-    return output
+    return Finished(models.fetch(task.model))
 
 
 def _improve(task: Task, report: Report) -> Finished:
-    with Study.open(task.study) as study:
-        corpus = study_corpus(study.store, human_only=True)
-        is_partial = not all(aspects(row.label for row in corpus.rows))  # such as motives alone
-        recipe = RECIPES["default"].changed({"own_codes": is_partial})
-        try_model(study.store, load(_train(task, corpus, recipe, report)))
+    with studies.open_study(task.study) as study:
+        training.improve(study, task.model, Path(task.output), partial(report, "training"))
     return Finished()
 
 
@@ -96,4 +80,4 @@ def perform(task: Task, outbox: Connection) -> None:
     try:
         outbox.send(_WORK[task.kind](task, lambda *told: outbox.send(Progress(*told))))
     except OmtError as error:
-        outbox.send(Failed(str(error)))
+        outbox.send(Failed(error.message))

@@ -11,9 +11,9 @@ from itertools import count
 from pathlib import Path
 
 from omt.app.jobs import Jobs
-from omt.io.files import read_json, write_json
-from omt.study.database import SUFFIX
-from omt.workflow import Study
+from omt.files import read_json, write_json
+from omt.jobs import SUFFIX, OpenStudy, studies
+from omt.messages import Message
 
 _MOST_RECENT = 50
 _UPLOAD_SECONDS = 24 * 3600
@@ -33,15 +33,16 @@ def file_name(name: str) -> str:
 
 
 class Workspace:
-    def __init__(self, folder: Path, model: Path | None = None, turn: Path | None = None) -> None:
-        """`model` is then the only one. Jobs that share the lock file `turn` run one at a time."""
+    def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.models = self.folder / "models"
-        self._fixed_model = model
         own = self.folder / ".app"
         self._settings, self._uploads = own / "settings.json", own / "uploads"
         self._lock = threading.RLock()
-        self.jobs = Jobs(own / "jobs", turn or own / "turn", self.choose_model)
+        self.jobs = Jobs(own / "jobs", own / "turn", self.choose_model)
+
+    def close(self) -> None:
+        self.jobs.stop()
 
     def _listed(self, name: str) -> list[Path]:
         return [Path(path) for path in self._read().get(name, [])]
@@ -49,7 +50,7 @@ class Workspace:
     def _read(self) -> dict[str, list[str]]:
         if not self._settings.exists():
             return {}
-        return read_json(self._settings, fix="Delete it, which loses no study")
+        return read_json(self._settings, fix=Message("Delete it, which loses no study."))
 
     def _list_first(self, name: str, path: Path) -> None:
         with self._lock:
@@ -81,11 +82,11 @@ class Workspace:
         yield self.folder / f"{stem}{SUFFIX}"
         yield from (self.folder / f"{stem} ({number}){SUFFIX}" for number in count(2))
 
-    def adopt(self, study: Study, name: str) -> Path:
+    def adopt(self, study: OpenStudy, name: str) -> Path:
         """Save the study in the folder, under a name that no other has."""
         with self._lock:
             path = next(path for path in self._paths_for(name) if not path.exists())
-            study.save(path)
+            studies.save(study, path)
         return path
 
     # Models
@@ -94,7 +95,7 @@ class Workspace:
     def model(self) -> Path | None:
         """The one that codes."""
         chosen = self._listed("models")[:1]
-        return self._fixed_model or next(filter(Path.is_dir, chosen), None)
+        return next(filter(Path.is_dir, chosen), None)
 
     def choose_model(self, folder: Path) -> None:
         self._list_first("models", folder)

@@ -8,9 +8,7 @@ from typer import Argument, Option
 from omt.cli import options as shared
 from omt.cli.options import logger
 from omt.errors import OmtError
-from omt.io.files import atomic_folder, check_output_folder, write_text
-from omt.loading import find_model, load_transformer
-from omt.pages import check_page
+from omt.jobs import models
 
 
 def explain(
@@ -37,27 +35,28 @@ def explain(
     """Show what a model attends to, in one answer or across a corpus."""
     if (text is None) == (data is None) or (data is None) != (output is None):
         raise OmtError("Give either an answer in quotation marks, or --data with --output.")
-    folder = find_model(model)
     if data and output:
-        check_output_folder(output, "analysis.md", overwrite, inputs=[data, folder])
-        corpus = shared.read_corpus(data, text_column, participant_column, sheet)
-        from omt.explain.analysis import analyse
-
-        coder = load_transformer(str(folder), "Explaining")
-        with atomic_folder(output) as scratch:
-            chosen = words or ["nicht", "sind"]
-            print(analyse(coder, corpus, scratch, chosen, base, sample, gradient_sample))
+        layout, chosen = (
+            shared.columns(text_column, participant_column, sheet),
+            words or ["nicht", "sind"],
+        )
+        print(
+            models.analyse(
+                model,
+                data,
+                layout,
+                output,
+                overwrite,
+                words=chosen,
+                base=base,
+                sample=sample,
+                gradient_sample=gradient_sample,
+            )
+        )
         logger.info("Wrote %s", output)
         return
-    if html:
-        check_page(html)
-    from omt.explain import answer
-
-    coder = load_transformer(str(folder), "Explaining")
-    result = answer.explain(coder, text or "", gradients)
-    if html:
-        write_text(html, answer.as_page([result], coder.about.notice))
+    result, shown = models.explain(model, text or "", gradients, html)
     if as_json:
         shared.print_json(result)
     else:
-        print(answer.as_text(result))
+        print(shown)

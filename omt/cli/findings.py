@@ -1,34 +1,31 @@
 """omt estimate, agreement, report, plan, pick"""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from omt.cli import options as shared
 from omt.cli.options import logger
-from omt.findings import display, improving, planning, plots, second_coder
-from omt.findings.agreement import StudyAgreement, required, study_agreement
-from omt.findings.estimates import by_topic
-from omt.findings.estimates import estimate as estimate_figures
-from omt.findings.evidence import Evidence
-from omt.findings.overview import assess
-from omt.findings.report import findings_page
-from omt.findings.variables import listed
-from omt.findings.verdict import study_warnings
-from omt.findings.wording import Language
-from omt.io.files import write_text
-from omt.io.writing import write_table
-from omt.layouts.layout import Layout
-from omt.loading import load
+from omt.files.pages import check_page
+from omt.jobs import (
+    FEWEST_CODES,
+    USUAL_MARGIN,
+    USUAL_PICKS,
+    Layout,
+    OpenStudy,
+    Population,
+    Result,
+    findings,
+    models,
+    reviews,
+    studies,
+    tables,
+)
+from omt.messages import Language
 from omt.metrics.display import markdown_table, per_code_table
-from omt.pages import check_page
-from omt.stats.intervals import Population
-from omt.study.codebook import write_codebook
-from omt.study.database import is_study_file
-from omt.study.persons import FEWEST_CODES
-from omt.workflow import Study
 
 Human = Annotated[
     Path | None, Option(help="A filled review workbook, or a coder's table. A study needs none.")
@@ -39,14 +36,20 @@ By = Annotated[
 Against = Annotated[
     list[str] | None, Option(metavar="VARIABLE", help="Slope and correlation with a kept variable.")
 ]
-Speech = Annotated[Language, Option(help="English or German.")]
 
 
-def _open(coded: Path, layout: Layout, named: Iterable[str], coder: str | None) -> Study:
-    """A table's own columns can be named as variables without --keep."""
-    if not is_study_file(coded):
-        layout = layout.overridden_by(Layout(keep=(*layout.keep, *named)))
-    return Study.open(coded, layout, coder=coder)
+@contextmanager
+def _with_codes(
+    study: OpenStudy, human: Path | None, layout: Layout | None = None
+) -> Iterator[OpenStudy]:
+    with study, reviews.with_codes(study, human, layout) as result:
+        shared.tell(result)
+        yield result.found
+
+
+def _warn(result: Result[Any], language: Language = "en") -> None:
+    for warning in result.warnings:
+        logger.warning(warning.text(language))
 
 
 def _print(notes: Iterable[object]) -> None:
@@ -68,7 +71,7 @@ def estimate(
         Option(help="What all intervals are for. By default: study for rates, else people."),
     ] = None,
     plot: Annotated[Path | None, Option(help="Also draw them, as .png, .svg or .pdf.")] = None,
-    language: Speech = "en",
+    language: shared.Speech = "en",
     codebook: Annotated[
         bool | None, Option(help="Add a codebook and an R script. For a study, the default.")
     ] = None,
@@ -87,7 +90,7 @@ def estimate(
     if output:
         shared.check_table_output(output, coded, human)
     if plot:
-        plots.check_plot(plot, coded, human)
+        findings.check_plot(plot, coded, human)
     given = Layout(
         participant_column=participant_column,
         wave_column=wave_column,
@@ -96,32 +99,25 @@ def estimate(
         sheet=sheet,
         encoding=encoding,
     )
-    groups, measures = listed(by), listed(against)
-    with _open(coded, shared.layout(layout, given), groups + measures, coder) as study:
-        codebook = bool(study.path) if codebook is None else codebook
+    opened = findings.open_with(coded, shared.layout(layout, given), by, against, coder=coder)
+    codebook = bool(opened.path) if codebook is None else codebook
+    with _with_codes(opened, human) as study:
         if output:
-            study.check_export(output, "scores", codebook, overwrite)
-        with second_coder.with_codes(study.store, human) as store:
-            evidence = Evidence(store)
-            found = estimate_figures(evidence, groups, measures, listed(code), population)
-            warnings = study_warnings(evidence)
-    for figures in by_topic(plots.headline(found) if output else found.figures).values():
-        headings, rows, footnotes = display.figure_table(figures, language)
-        _print([display.caption(figures, language), markdown_table(headings, rows), *footnotes])
-    print(*(note.text(language) for note in (*found.notes, *found.next_steps)), sep="\n")
-    for warning in warnings:
-        logger.warning(warning.text(language))
+            tables.check_output(study, output, "scores", codebook, overwrite)
+        result = findings.estimate(study, by, against, code, population, language)
+    for table in findings.figure_tables(result.found, True if output else None, language):
+        _print([table.caption, markdown_table(table.headings, table.rows), *table.footnotes])
+    print(*(note.text(language) for note in result.notes), sep="\n")
+    _warn(result, language)
     if output:
-        write_table(output, table := found.sheet(language), german)
-        logger.info("Wrote %s, with %d figures", output, len(found.figures))
-        if codebook:
-            write_codebook(output, table, german)
+        tables.write(output, result.rows, german, codebook)
+        logger.info("Wrote %s, with %d figures", output, len(result.found.figures))
     if plot:
-        plots.save_plot(plot, plots.headline(found), language)
+        findings.save_plot(result.found, plot, language)
         logger.info("Wrote %s", plot)
 
 
-def _print_agreement(found: StudyAgreement) -> None:
+def _print_agreement(found: "findings.StudyAgreement") -> None:
     for pair in found.pairs:
         rows = [
             (
@@ -146,15 +142,13 @@ def _print_agreement(found: StudyAgreement) -> None:
     )
 
 
-def _compare_models(coded: Path, human: Path | None, model: str, as_json: bool) -> None:
-    with Study.open(coded) as study, second_coder.with_codes(study.store, human) as store:
-        found = improving.compare_with(store, load(model))
-    sheet = found.sheet()
+def _print_models(result: Result[Any], as_json: bool) -> None:
+    sheet, (advice,) = result.rows, result.notes
     if as_json:
         rows = [dict(zip(sheet.columns, row, strict=True)) for row in sheet.rows]
-        shared.print_json({"models": rows, "advice": str(found.advice)})
+        shared.print_json({"models": rows, "advice": str(advice)})
     else:
-        print(markdown_table(sheet.columns, sheet.rows), found.advice, sep="\n\n")
+        print(markdown_table(sheet.columns, sheet.rows), advice, sep="\n\n")
 
 
 def agreement(
@@ -173,9 +167,6 @@ def agreement(
     encoding: shared.Encoding = None,
 ) -> None:
     """Agreement of a model with humans, and among humans."""
-    if model:
-        _compare_models(coded, human, model, as_json)
-        return
     layout = Layout(
         id_column=id_column,
         participant_column=participant_column,
@@ -183,15 +174,16 @@ def agreement(
         code_columns=code_columns,
         encoding=encoding,
     )
-    with Study(second_coder.open_first(coded, layout)) as study:
-        if human:
-            found = second_coder.compare(study.store, human, Layout(id_column, encoding=encoding))
-        else:
-            found = required(study_agreement(study.store), study.store.name)
+    second = Layout(id_column, encoding=encoding)
+    with _with_codes(reviews.open_codes(coded, layout), human, second) as study:
+        if model:
+            return _print_models(findings.compare(study, models.open_model(model)), as_json)
+        result = findings.agreement(study)
     if as_json:
-        shared.print_json(found.as_dict())
+        shared.print_json(result.found.as_dict())
     else:
-        _print_agreement(found)
+        _print_agreement(result.found)
+    _warn(result)
 
 
 def report(
@@ -200,7 +192,7 @@ def report(
     human: Human = None,
     by: By = None,
     against: Against = None,
-    language: Speech = "en",
+    language: shared.Speech = "en",
     min_codes: shared.FewestCodes = FEWEST_CODES,
     participant_column: shared.ParticipantColumn = None,
     wave_column: shared.WaveColumn = None,
@@ -221,45 +213,37 @@ def report(
         sheet=sheet,
         encoding=encoding,
     )
-    groups, measures = listed(by), listed(against)
-    with (
-        _open(coded, shared.layout(layout, given), groups + measures, coder) as study,
-        second_coder.with_codes(study.store, human) as store,
-    ):
-        findings = assess(store, groups, measures)
-        write_text(output, findings_page(findings, language, min_codes))
-    for warning in findings.verdict.warnings:
-        logger.warning(warning.text(language))
-    logger.info("%s\nWrote %s", findings.verdict.headline.text(language), output)
+    opened = findings.open_with(coded, shared.layout(layout, given), by, against, coder=coder)
+    with _with_codes(opened, human) as study:
+        shared.tell(findings.report(study, output, by, against, language, min_codes), language)
+    logger.info("Wrote %s", output)
 
 
 def plan(
     coded: Annotated[Path, Argument(help="A study, or a table of answers.")],
     margin: Annotated[
         float, Option(help="Half the width of a 95% interval, as a share.")
-    ] = planning.USUAL_MARGIN,
+    ] = USUAL_MARGIN,
     by: By = None,
     human: Human = None,
 ) -> None:
     """How many answers humans must code for a margin of error."""
-    keep = () if is_study_file(coded) else listed(by)
-    with (
-        Study.read(coded, keep=keep) as study,
-        second_coder.with_codes(study.store, human) as store,
-    ):
-        found = planning.plan(store, margin, listed(by))
-    _print([markdown_table(("code", "answers", "without the model", "margin now"), found.rows)])
-    print(*found.notes, sep="\n")
+    with _with_codes(findings.open_with(coded, Layout(), by, codes="any"), human) as study:
+        result = findings.plan(study, margin, by)
+    columns = ("code", "answers", "without the model", "margin now")
+    _print([markdown_table(columns, result.rows.rows)])
+    print(*result.notes, sep="\n")
 
 
 def pick(
     coded: shared.Coded,
     output: Annotated[Path, Option(help="The workbook to write.")],
-    size: Annotated[int, Option(min=1, help="How many answers.")] = improving.USUAL_PICKS,
+    size: Annotated[int, Option(min=1, help="How many answers.")] = USUAL_PICKS,
     coder: Annotated[str | None, Option(help="Whom the workbook is for.")] = None,
     overwrite: shared.Overwrite = False,
+    language: shared.Speech = "en",
 ) -> None:
     """Write a workbook of the answers that the model would learn most from."""
-    with Study.open(coded) as study:
-        count = study.pick(output, size=size, coder=coder, overwrite=overwrite)
+    with studies.open_study(coded) as study:
+        count = reviews.pick(study, output, size, coder, overwrite, language)
     logger.info("Wrote %s: %d answers", output, count)

@@ -22,8 +22,9 @@ _ALIASES = {
 
 def parse_flags(description: str, *groups: Any) -> tuple[list[Any], dict[str, Any]]:
     """An instance of each dataclass, and only those TrainingArguments that were given."""
+    kinds: list[Any] = [*groups, TrainingArguments]
     parser = HfArgumentParser(
-        [*groups, TrainingArguments],
+        kinds,
         description=description,
         allow_abbrev=False,
         formatter_class=argparse.RawDescriptionHelpFormatter,

@@ -1,6 +1,5 @@
 """The `omt` command."""
 
-import gc
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -45,6 +44,5 @@ def _omt(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    gc.set_threshold(50_000)  # by default, Python would search the libraries for cycles too often
     with console():
         app(arguments, prog_name="omt")

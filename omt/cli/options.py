@@ -2,22 +2,15 @@
 
 import json
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from omt.data.corpus import Corpus
-from omt.errors import OmtError
-from omt.io.files import check_output_file
-from omt.io.limits import check_input_file
-from omt.io.writing import check_format
-from omt.layouts.layout import Layout
-from omt.loading import find_encoder
-from omt.sources import read_sources
-from omt.systems.catalogue import parse_encoders
-from omt.systems.options import Options
+from omt.files import check_output_file
+from omt.files.tables import check_format
+from omt.jobs import Layout, Result
+from omt.messages import Language
 
 logger = logging.getLogger("omt")
 
@@ -54,6 +47,7 @@ Encoding = Annotated[str | None, Option(help="The file's encoding, such as cp125
 LayoutFile = Annotated[Path | None, Option(help="A layout from omt code --save-layout.")]
 SheetName = Annotated[str | None, Option(help="The workbook's sheet.")]
 German = Annotated[bool, Option("--german-excel", help="CSV with semicolons and decimal commas.")]
+Speech = Annotated[Language, Option(help="English or German.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Fast = Annotated[
     bool,
@@ -80,42 +74,20 @@ def layout(saved: Path | None, given: Layout) -> Layout:
     return Layout.load(saved).overridden_by(given) if saved else given
 
 
-def read_corpus(
-    data: str | Sequence[str],
-    text_column: str | None,
-    participant_column: str | None,
-    sheet: str | None,
-    human_only: bool = False,
-    with_samples: bool = False,
-) -> Corpus:
-    layout = Layout(text_column=text_column, participant_column=participant_column, sheet=sheet)
-    return read_sources(data, layout, human_only, with_samples)
-
-
-def system_options(
-    encoders: list[str] | None, vectors: Path | None, settings: dict[str, Any], seed: int
-) -> Options:
-    check_vectors(vectors)
-    given = {name: value for name, value in settings.items() if value is not None}
-    named = {role: find_encoder(name) for role, name in parse_encoders(encoders or []).items()}
-    return Options(named, vectors, given, seed)
-
-
-def check_vectors(vectors: Path | None) -> None:
-    if vectors and not vectors.is_file():  # a real one is larger than the limit for tables
-        check_input_file(vectors)
-
-
 def check_table_output(output: Path, *inputs: Path | None) -> None:
     check_format(output)
     check_output_file(output, *inputs)
 
 
-def check_layout_output(output: Path, *inputs: Path | None) -> None:
-    check_output_file(output, *inputs)
-    if output.suffix.lower() != ".json":
-        raise OmtError(f"{output}: end a layout's name in .json.")
-
-
 def print_json(content: Any) -> None:
     print(json.dumps(content, indent=2))
+
+
+def columns(text: str | None, participant: str | None, sheet: str | None) -> Layout:
+    return Layout(text_column=text, participant_column=participant, sheet=sheet)
+
+
+def tell(result: Result[Any], language: Language = "en") -> None:
+    """On standard error."""
+    for note in (*result.notes, *result.warnings):
+        logger.warning(note.text(language))

@@ -9,7 +9,9 @@ from omt.errors import OmtError
 
 
 def repeated(option: str) -> OmtError:
-    return OmtError(f"{option} is given more than once, and takes one value. Give it once.")
+    return OmtError(
+        "{option} is given more than once, and takes one value.", "Give it once.", option=option
+    )
 
 
 class OnceCommand(TyperCommand):

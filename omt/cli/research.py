@@ -7,9 +7,8 @@ from typing import Annotated
 from typer import Option
 
 from omt.cli import options as shared
-from omt.data.corpus import DEFAULT_SEED
 from omt.errors import OmtError
-from omt.systems.catalogue import SYSTEMS, find_system, find_systems
+from omt.jobs import DEFAULT_SEED, paper
 
 
 class Scored(StrEnum):
@@ -36,20 +35,25 @@ def compare(
 ) -> None:
     """Compare the paper's systems. Run it again to resume, or to add systems."""
     if list_them:
-        print("\n".join(SYSTEMS))
+        print("\n".join(paper.NAMES))
         return
     if output is None:
         raise OmtError("Give the folder for the results with --output.")
-    chosen = find_systems(systems)
-    options = shared.system_options(encoders, vectors, {"epochs": epochs}, seed)
-    corpus = shared.read_corpus(data, text_column, participant_column, sheet)
-    from omt.systems.comparison import compare as run
-    from omt.systems.results import write_results
-
-    comparison = run(corpus, chosen, output, options, folds, split, keep_models, overwrite)
-    print(write_results(comparison, output))
-    if not comparison.predictions:
-        raise OmtError("No system could run. The reasons are above.")
+    options = paper.options(encoders, vectors, {"epochs": epochs}, seed)
+    result = paper.compare(
+        systems,
+        data,
+        shared.columns(text_column, participant_column, sheet),
+        output,
+        options,
+        folds=folds,
+        split=split,
+        keep_models=keep_models,
+        overwrite=overwrite,
+    )
+    print(result.found)
+    if result.warnings:
+        raise OmtError(result.warnings[0])
 
 
 def stats(
@@ -61,15 +65,13 @@ def stats(
     sheet: shared.SheetName = None,
 ) -> None:
     """Label counts and text statistics, as in the paper's Tables 3 to 6."""
-    shared.check_vectors(vectors)
-    corpus = shared.read_corpus(data, text_column, participant_column, sheet)
-    from omt.systems.statistics import corpus_statistics, statistics_text
-
-    statistics = corpus_statistics(corpus, vectors)
+    found, shown = paper.statistics(
+        data, shared.columns(text_column, participant_column, sheet), vectors
+    )
     if as_json:
-        shared.print_json(statistics)
+        shared.print_json(found)
     else:
-        print(statistics_text(statistics))
+        print(shown)
 
 
 def tune(
@@ -86,12 +88,11 @@ def tune(
     sheet: shared.SheetName = None,
 ) -> None:
     """Search for better settings on the dev split. Run it again to resume."""
-    chosen = find_system(system)
-    options = shared.system_options(encoders, vectors, {"epochs": epochs}, seed)
-    corpus = shared.read_corpus(data, text_column, participant_column, sheet)
-    from omt.systems.tuning import tune as search
-
-    best = search(corpus, chosen, output, options, trials)
+    options, layout = (
+        paper.options(encoders, vectors, {"epochs": epochs}, seed),
+        shared.columns(text_column, participant_column, sheet),
+    )
+    score, settings = paper.tune(system, data, layout, output, options, trials)
     named = "" if system.startswith("omt") else f" --system {system}"
-    print(f"Best dev macro F1: {best.value:.3f}, with {best.params}")
+    print(f"Best dev macro F1: {score:.3f}, with {settings}")
     print(f"To use it, run omt train on the same data with{named} --recipe {output / 'best.json'}")

@@ -9,21 +9,20 @@ from typer import Argument, BadParameter, Option
 
 from omt.cli import options as shared
 from omt.cli.options import logger
-from omt.data.corpus import DEFAULT_SEED
-from omt.engines.coder import Coder
 from omt.errors import OmtError
-from omt.io.files import check_output_file
-from omt.io.limits import check_input_file
-from omt.io.writing import check_capacity, write_table
-from omt.layouts.layout import Layout
-from omt.loading import load
-from omt.study import persons, saving
-from omt.study.codebook import write_codebook
-from omt.study.database import SUFFIX, is_study_file
-from omt.study.sampling import DOUBTFUL_BELOW
-from omt.study.sources import read_source
-from omt.study.tables import corrected_table
-from omt.workflow import Study, TableName
+from omt.jobs import (
+    DEFAULT_SEED,
+    DOUBTFUL_BELOW,
+    FEWEST_CODES,
+    Coder,
+    Layout,
+    OpenStudy,
+    models,
+    reviews,
+    studies,
+    tables,
+)
+from omt.jobs.tables import TableName
 
 
 class Whose(StrEnum):
@@ -32,50 +31,7 @@ class Whose(StrEnum):
     human = "human"
 
 
-def _names_a_study(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX
-
-
-def _checked_output(output: Path | None, source: Path, *inputs: Path | None) -> Path | None:
-    """A table or another study. None if it is the study `source`, which changes where it lies."""
-    if not output or (is_study_file(source) and output.exists() and output.samefile(source)):
-        return None
-    check = check_output_file if _names_a_study(output) else shared.check_table_output
-    check(output, source, *inputs)
-    return output
-
-
-def _import(
-    file: Path,
-    layout: Layout,
-    coder: str | None,
-    save_layout: Path | None,
-    output: Path | None,
-    overwrite: bool,
-    to_code: bool,
-) -> Study | None:
-    """Show how a table is read, and make it the study that `output` is, or is written from."""
-    to_table = output and not _names_a_study(output)
-    reading = read_source(file, layout, "ours" if to_table else "any", coder)
-    if to_code and not reading.survey.has_texts:
-        fix = "Name the answers with --text-column, or with --answers and --per-picture"
-        raise reading.survey.table.missing("column 'text'", fix)
-    logger.info("\n".join(reading.survey.summary))
-    if save_layout:
-        shared.check_layout_output(save_layout, file)
-        reading.survey.layout.save(save_layout)
-    if not output:
-        return None
-    check_capacity(output, reading.survey.count)
-    study = Study(reading.stored() if to_table else saving.save_into(reading, output, overwrite))
-    for line in study.summary[len(reading.survey.summary) :]:
-        logger.info(line)
-    return study
-
-
-def _code(study: Study, coder: Coder | None) -> None:
-    if coder is None:
-        return
+def _code(study: OpenStudy, coder: Coder) -> None:
     with tqdm(unit=" answers", disable=None) as bar:
 
         def show(done: int, total: int) -> None:
@@ -83,7 +39,8 @@ def _code(study: Study, coder: Coder | None) -> None:
                 bar.total, bar.initial, bar.n = total, done, done
             bar.update(done - bar.n)
 
-        study.code(coder, progress=show)
+        result = studies.code(study, coder, show)
+    shared.tell(result)
 
 
 def code(
@@ -124,8 +81,7 @@ def code(
     check: Annotated[bool, Option("--check", help="Show how the file is read, and stop.")] = False,
     overwrite: shared.OverwriteCodes = False,
 ) -> None:
-    """Code every answer of a file. Run it again to resume after an interruption."""
-    check_input_file(file)
+    """Code every answer of a file. With a study as the output, run it again to resume."""
     given = Layout(
         id_column=id_column,
         text_column=text_column,
@@ -141,31 +97,36 @@ def code(
         sheet=sheet,
         encoding=encoding,
     )
-    columns, from_study = shared.layout(layout, given), is_study_file(file)
-    output = None if check else _checked_output(output, file)
-    table = None if output and _names_a_study(output) else output
+    output = studies.checked_output(None if check else output, file)
+    columns, from_study = shared.layout(layout, given), studies.is_study(file)
+    table = None if output and studies.names_a_study(output) else output
     if not check and not ((model or output) if from_study else (output and (model or not table))):
         raise BadParameter("give --model and --output, or --check.")
-    study: Study | None
+    study: OpenStudy | None
     if from_study:
-        study = Study.open(file, columns)
-        logger.info("\n".join(study.summary) if check else f"{file}: {study.store.size:,} answers")
+        study = studies.open_study(file, columns)
+        logger.info("\n".join(study.summary) if check else f"{file}: {study.size:,} answers")
         if output and not table:
-            study.save(output, overwrite=overwrite)
+            studies.save(study, output, overwrite)
     else:
-        study = _import(file, columns, coder, save_layout, output, overwrite, bool(model))
+        study = studies.start(
+            file,
+            columns,
+            output,
+            coder=coder,
+            save_layout=save_layout,
+            overwrite=overwrite,
+            to_code=bool(model),
+        )
     if not study or check:
         return
     with study:
         if table:
-            study.check_export(table, "answers", codebook=False, overwrite=overwrite)
-        loaded = load(model, fast=fast, device=device, dtype=dtype) if model else None
+            tables.check_output(study, table, "answers", overwrite=overwrite)
+        if model:
+            _code(study, models.open_model(model, fast, device, dtype))
         if table:
-            with saving.resumable(study.store, table) as store:
-                _code(Study(store), loaded)
-                write_table(table, Study(store).sheet("answers"), german)
-        else:
-            _code(study, loaded)
+            tables.write(table, tables.table(study, "answers").rows, german)
     logger.info("Wrote %s", output or file)
 
 
@@ -179,22 +140,21 @@ def _apply(
     overwrite: bool,
 ) -> None:
     """A study takes the codes itself, unless the output is another study."""
-    reading = None if is_study_file(coded) else read_source(coded, Layout(), "required")
-    to_study = output and _names_a_study(output)
-    with Study(reading.stored(), coded) if reading else Study.open(coded) as opened:
+    to_study = output and studies.names_a_study(output)
+    with (studies.open_study if to_study else reviews.open_whole)(coded) as opened:
         study = opened.copy() if to_study else opened
-        count = study.apply(filled, coder=coder, adjudicate=adjudicate)
+        shared.tell(result := reviews.apply(study, filled, coder, adjudicate))
         if study.path:
-            logger.info("Saved %d human codes from %s in %s", count, filled, coded)
+            logger.info("Saved %d human codes from %s in %s", result.found, filled, coded)
         if not output:
             return
         if to_study:
-            study.save(output, overwrite=overwrite).close()
+            with study:
+                studies.save(study, output, overwrite)
         else:
-            study.check_export(output, "answers", codebook=False, overwrite=overwrite)
-            table = corrected_table(study.store, reading.survey) if reading else None
-            write_table(output, table or study.sheet("answers"), german)
-    logger.info("Wrote %s, with %d human codes from %s", output, count, filled)
+            tables.check_output(study, output, "answers", overwrite=overwrite)
+            tables.write(output, tables.table(study, "answers").rows, german)
+    logger.info("Wrote %s, with %d human codes from %s", output, result.found, filled)
 
 
 def review(
@@ -222,16 +182,17 @@ def review(
     seed: shared.Seed = DEFAULT_SEED,
     german: shared.German = False,
     overwrite: shared.Overwrite = False,
+    language: shared.Speech = "en",
 ) -> None:
     """Write a workbook for a human coder, or read one back with --apply."""
-    check_input_file(coded)
-    if apply and (output or is_study_file(coded)):
-        output = _checked_output(output, coded, apply)
+    if apply and (output or studies.is_study(coded)):
+        output = studies.checked_output(output, coded, apply)
         return _apply(coded, apply, output, coder, adjudicate, german, overwrite)
     if not output:
         raise BadParameter("give --output.")
-    with Study.open(coded) as study:
-        sizes = study.review(
+    with studies.open_study(coded) as study:
+        sizes = reviews.review(
+            study,
             output,
             sample=sample,
             sample_people=sample_people,
@@ -240,6 +201,7 @@ def review(
             coder=coder,
             adjudicate=adjudicate,
             overwrite=overwrite,
+            language=language,
         )
     sheets = ", and ".join(f"{size} {name} answers" for name, size in sizes.items())
     logger.info("Wrote %s: %s", output, sheets)
@@ -257,7 +219,7 @@ def score(
     codebook: Annotated[
         bool | None, Option(help="Add a codebook and an R script. For a study, the default.")
     ] = None,
-    min_codes: shared.FewestCodes = persons.FEWEST_CODES,
+    min_codes: shared.FewestCodes = FEWEST_CODES,
     participant_column: shared.ParticipantColumn = None,
     text_column: shared.TextColumn = None,
     picture_column: shared.PictureColumn = None,
@@ -275,7 +237,7 @@ def score(
     named: dict[TableName, Path | None] = {"scores": output, "pictures": wide, "codings": codings}
     outputs = {table: path for table, path in named.items() if path}
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
-        raise OmtError("--output, --wide or --codings name the same file. Give each its own.")
+        raise OmtError("--output, --wide or --codings name the same file.", "Give each its own.")
     for path in outputs.values():
         shared.check_table_output(path, coded)
     given = Layout(
@@ -288,16 +250,15 @@ def score(
         sheet=sheet,
         encoding=encoding,
     )
-    with Study.open(coded, shared.layout(layout, given), coder=coder) as study:
+    with studies.open_study(coded, shared.layout(layout, given), coder) as study:
         codebook = bool(study.path) if codebook is None else codebook
-        for table, path in outputs.items():
-            study.check_export(path, table, codebook, overwrite)
-        sheets = {p: study.sheet(t, source.value, residuals, min_codes) for t, p in outputs.items()}
-        logger.info("\n".join(persons.summary(study.store, source.value)))
-        for note in study.warnings:
-            logger.warning(note)
-    for path, content in sheets.items():
-        write_table(path, content, german)
-        logger.info("Wrote %s", path)
-        if codebook:
-            write_codebook(path, content, german)
+        for name, path in outputs.items():
+            tables.check_output(study, path, name, codebook, overwrite)
+        results = {
+            path: tables.table(study, name, source.value, residuals, min_codes)
+            for name, path in outputs.items()
+        }
+        for path, result in results.items():
+            shared.tell(result)
+            tables.write(path, result.rows, german, codebook)
+            logger.info("Wrote %s", path)

@@ -8,29 +8,23 @@ from typing import Literal
 
 import numpy as np
 
-from omt.errors import OmtError
+from omt.files.sheet import Sheet
 from omt.findings.evidence import Evidence
 from omt.findings.measures import Measures, Pair, Person, measure
+from omt.findings.stats.reliability import krippendorff_alpha
 from omt.findings.validation import TOLERANCE, progress, unfinished_note, union
-from omt.findings.wording import Note, verbatim
-from omt.io.sheet import Sheet
+from omt.messages import Message, Plural, verbatim
 from omt.scheme import aspects, split_code
-from omt.stats.reliability import krippendorff_alpha
 from omt.study.records import UNNAMED, Sample
 from omt.study.store import Store
 
 Basis = Literal["all", "random", "other"]  # which answers were compared
 
-MODEL, HUMANS = Note("model", "Modell"), Note("human", "Mensch")
+MODEL, HUMANS = Message("model"), Message("human")
 FEWEST_ANSWERS = 30
-TOO_FEW = Note(
-    "With so few answers, the intervals are too narrow.",
-    "Bei so wenigen Antworten sind die Intervalle zu eng.",
-)
-_NOT_RANDOM = Note(
-    "These answers are no random sample, so the figures may not hold for the others.",
-    "Diese Antworten sind keine Zufallsstichprobe; für die übrigen gelten die Zahlen womöglich "
-    "nicht.",
+TOO_FEW = Message("With so few answers, the intervals are too narrow.")
+_NOT_RANDOM = Message(
+    "These answers are no random sample, so the figures may not hold for the others."
 )
 
 
@@ -40,49 +34,47 @@ class Selection:
 
     rows: list[int]
     basis: Basis
-    notes: list[Note]
+    notes: list[Message]
     seen: int = 0  # left out, since the model was trained on them
 
 
 @dataclass(frozen=True)
 class Agreement:
-    first: Note
-    second: Note
+    first: Message
+    second: Message
     measures: Measures
     selection: Selection
     is_blind: bool = False  # every human code was given without the model's in sight
 
     @property
-    def title(self) -> Note:
-        return Note("{a} and {b}", "{a} und {b}", a=self.first, b=self.second)
+    def title(self) -> Message:
+        return Message("{a} and {b}", a=self.first, b=self.second)
 
     @property
-    def notes(self) -> list[Note]:
+    def notes(self) -> list[Message]:
         measures, sample = self.measures, self.selection.basis == "random"
-        where = Note(" of the random sample", " der Zufallsstichprobe")
+        where = Message(" of the random sample")
         if self.is_blind:
-            where = Note(" of the blind random sample", " der blinden Zufallsstichprobe")
-        units = Note("answers", "Antworten")
+            where = Message(" of the blind random sample")
+        units = Message("answers")
         if measures.resampled == "participants":
-            units = Note("participants", "Personen")
+            units = Message("participants")
         notes = [
-            Note(
-                "Both coded {n:answer|answers}{where}. Intervals come from resampling {units}.",
-                "Beide kodierten {n:Antwort|Antworten}{where}. Die Intervalle stammen aus einem "
-                "Bootstrap über {units}.",
+            Plural(
+                "Both coded {n} answer{where}. Intervals come from resampling {units}.",
+                "Both coded {n} answers{where}. Intervals come from resampling {units}.",
                 n=measures.n,
                 where=where if sample else "",
                 units=units,
             ),
             *self.selection.notes,
-            *[TOO_FEW] * (measures.n < FEWEST_ANSWERS),
         ]
+        if measures.n < FEWEST_ANSWERS:
+            notes.append(TOO_FEW)
         if measures.iccs:
             notes.append(
-                Note(
+                Message(
                     "ICC(A,1) is over {n} sets of one person's answers that both coded in full.",
-                    "Die ICC(A,1) gilt für die {n} Antwortsätze je einer Person, die beide "
-                    "vollständig kodierten.",
                     n=measures.people,
                 )
             )
@@ -101,11 +93,9 @@ class Agreement:
 
 @dataclass(frozen=True)
 class StudyAgreement:
-    model: Agreement | None  # or of whatever stood first, where two files were compared
+    model: Agreement | None
     humans: list[Agreement]
-    notes: list[Note] = field(default_factory=list)
-    unmatched: int = 0  # codes of a second file that fit no answer
-    reviewed_table: bool = False  # that file held human corrections of a model's codes
+    notes: list[Message] = field(default_factory=list)
 
     @property
     def pairs(self) -> list[Agreement]:
@@ -114,8 +104,6 @@ class StudyAgreement:
     def as_dict(self) -> dict[str, object]:
         """The first pair's figures, with the pairs of humans beside them."""
         return self.pairs[0].as_dict() | {
-            "unmatched": self.unmatched,
-            "reviewed_table": self.reviewed_table,
             "humans": [pair.as_dict() for pair in self.humans],
             "notes": [str(note) for note in (*self.pairs[0].notes, *self.notes)],
         }
@@ -129,10 +117,10 @@ class StudyAgreement:
         return Sheet(["first", "second", "measure", "value", "low", "high", "n", "basis"], rows)
 
 
-def _seen_note(count: int) -> Note:
-    return Note(
-        "Left out: {n:answer|answers} that the model was trained on.",
-        "Ausgelassen: {n:Antwort|Antworten}, mit denen das Modell trainiert wurde.",
+def _seen_note(count: int) -> Message:
+    return Plural(
+        "Left out: {n} answer that the model was trained on.",
+        "Left out: {n} answers that the model was trained on.",
         n=count,
     )
 
@@ -156,7 +144,7 @@ def select(
     if complete and not (coded.all() and union(evidence, complete).sum() < evidence.size):
         basis, within, notes = "random", union(evidence, complete), []
         if skipped := int((within & ~coded).sum()):
-            notes.append(Note("Skipped: {n}.", "Übersprungen: {n}.", n=skipped))
+            notes.append(Message("Skipped: {n}.", n=skipped))
     elif coded.sum() >= (1 - TOLERANCE) * evidence.size:
         basis, within, notes = "all", coded, []
     elif begun and begun.coded:
@@ -165,16 +153,16 @@ def select(
         basis, within, notes = "other", coded, [_NOT_RANDOM]
     if count := int((within & evidence.mask(foreign)).sum()):
         notes.append(
-            Note(
-                "Left out: {n:answer|answers} in a language that the model did not learn.",
-                "Ausgelassen: {n:Antwort|Antworten} in einer Sprache, die das Modell nicht gelernt "
-                "hat.",
+            Plural(
+                "Left out: {n} answer in a language that the model did not learn.",
+                "Left out: {n} answers in a language that the model did not learn.",
                 n=count,
             )
         )
     coded = evidence.mask(both)
     seen = within & coded & learnt
-    notes += [_seen_note(int(seen.sum()))] * bool(seen.any())
+    if seen.any():
+        notes.append(_seen_note(int(seen.sum())))
     return Selection(np.flatnonzero(within & coded & ~seen).tolist(), basis, notes, int(seen.sum()))
 
 
@@ -198,8 +186,8 @@ def references(evidence: Evidence) -> dict[int, str]:
     return {row: labels[0] for row, labels in evidence.human.items()}
 
 
-def coder_name(name: str) -> Note:
-    return Note("unnamed coder", "unbenannte Person") if name == UNNAMED else verbatim(name)
+def coder_name(name: str) -> Message:
+    return Message("unnamed coder") if name == UNNAMED else verbatim(name)
 
 
 def among_humans(evidence: Evidence) -> list[Agreement]:
@@ -213,7 +201,7 @@ def among_humans(evidence: Evidence) -> list[Agreement]:
     return found
 
 
-def _all_coders(evidence: Evidence) -> list[Note]:
+def _all_coders(evidence: Evidence) -> list[Message]:
     """One alpha over three or more coders, whoever coded what."""
     coders = evidence.coders.values()
     if len(coders) < 3:
@@ -225,37 +213,31 @@ def _all_coders(evidence: Evidence) -> list[Note]:
     counts = np.zeros((rows.max() + 1, labels.max() + 1))
     np.add.at(counts, (rows, labels), 1)
     alpha = krippendorff_alpha(counts)
-    note = Note(
-        "Over all {coders} coders and the {n} answers that several coded, Krippendorff's alpha "
-        "is {alpha}.",
-        "Über alle {coders} Kodierenden und die {n} mehrfach kodierten Antworten beträgt "
-        "Krippendorffs Alpha {alpha}.",
+    note = Message(
+        "Over all {coders} coders and the {n} answers that several coded, Krippendorff's alpha is "
+        "{alpha}.",
         coders=len(coders),
         n=int((counts.sum(1) > 1).sum()),
         alpha=alpha,
     )
-    return [note] * (alpha is not None)
+    return [] if alpha is None else [note]
 
 
-def all_seen(count: int) -> Note:
-    return Note(
+def all_seen(count: int) -> Message:
+    return Plural(
+        "The model was trained on the {n} answer that humans coded, so its agreement with them "
+        "says nothing.",
         "The model was trained on all {n} answers that humans coded, so its agreement with them "
-        "says nothing. Have new answers coded, and keep them out of training.",
-        "Das Modell wurde mit allen {n} von Menschen kodierten Antworten trainiert; seine "
-        "Übereinstimmung damit sagt nichts aus. Lassen Sie neue Antworten kodieren, und halten "
-        "Sie diese aus dem Training heraus.",
+        "says nothing.",
+        "Have new answers coded, and keep them out of training.",
         n=count,
     )
 
 
-def in_sight(evidence: Evidence, chosen: Selection) -> list[Note]:
+def in_sight(evidence: Evidence, chosen: Selection) -> list[Message]:
     count = len(set(chosen.rows) - evidence.blind)
-    note = Note(
-        "For {n} of these answers, the coder may have seen the model's code.",
-        "Bei {n} dieser Antworten war der Code des Modells beim Kodieren womöglich zu sehen.",
-        n=count,
-    )
-    return [note] * bool(count)
+    note = Message("For {n} of these answers, the coder may have seen the model's code.", n=count)
+    return [note] if count else []
 
 
 def study_agreement(study: Store | Evidence) -> StudyAgreement:
@@ -269,19 +251,9 @@ def study_agreement(study: Store | Evidence) -> StudyAgreement:
     if chosen.rows:
         anchored = in_sight(evidence, chosen) if evidence.by_model else []
         chosen.notes.extend(anchored)
-        name = MODEL if evidence.by_model else Note("unknown source", "unbekannte Quelle")
+        name = MODEL if evidence.by_model else Message("unknown source")
         measures = measured(evidence, chosen.rows, first, second)
         model = Agreement(name, HUMANS, measures, chosen, evidence.blind.issuperset(chosen.rows))
     elif chosen.seen:
         notes.append(all_seen(chosen.seen))
     return StudyAgreement(model, among_humans(evidence), notes)
-
-
-def required(found: StudyAgreement, name: str) -> StudyAgreement:
-    if not found.pairs:
-        raise OmtError(
-            " ".join(map(str, found.notes))
-            or f"{name} has no answer that two have coded. Give the filled review workbook, or "
-            "another coder's table, as the second file."
-        )
-    return found

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from omt.findings.estimates import by_topic
 from omt.findings.figures import Figure
-from omt.findings.names import name_of
 from omt.findings.plots import SIDES
-from omt.findings.wording import Language, Note, number
-from omt.stats.intervals import Interval
+from omt.findings.stats.intervals import Interval
+from omt.messages import Language, Message, number
+from omt.scheme import name_of
 
 _SCOPES = {
-    "study": Note("intervals for the study", "Intervalle für die Studie"),
-    "people": Note("intervals for people", "Intervalle für Personen"),
-    "uncorrected": Note("uncorrected", "unkorrigiert"),
+    "study": Message("intervals for the study"),
+    "people": Message("intervals for people"),
+    "uncorrected": Message("uncorrected"),
 }
 
 
@@ -31,31 +33,39 @@ def _digits(figures: Sequence[Figure]) -> int:
     return min(10, max(3, 2 - math.floor(math.log10(largest)))) if is_slope else 3
 
 
-def caption(figures: Sequence[Figure], language: Language = "en") -> str:
+def _caption(figures: Sequence[Figure], language: Language = "en") -> str:
     """For figures on one topic: what they are, and what their intervals speak of."""
     scopes = (_SCOPES.get(figure.population or figure.status) for figure in figures)
     title, scope = figures[0].topic.title.text(language), next(filter(None, scopes), None)
     return f"{title} ({scope.text(language)})" if scope else title
 
 
-def figure_table(
-    figures: Sequence[Figure], language: Language = "en"
-) -> tuple[list[str], list[list[str]], list[str]]:
-    """The headings, rows and footnotes for figures on one topic. No column is left empty."""
-    digits, notes = _digits(figures), []
+class FigureTable(NamedTuple):
+    caption: str
+    headings: list[str]
+    rows: list[list[str]]
+    footnotes: list[str]
+
+
+def _table(figures: Sequence[Figure], language: Language, in_app: bool) -> FigureTable:
+    """For figures on one topic. No column is left empty."""
+    digits = _digits(figures)
+    notes = list(dict.fromkeys(figure.note for figure in figures if figure.note))
+    stars = {note: "*" * place for place, note in enumerate(notes, 1)}
     sides = {
         "model": [figure.model for figure in figures],
         "human": [figure.human for figure in figures],
-        "corrected": [
-            figure.result if figure.status == "corrected" else None for figure in figures
-        ],
+        "corrected": [f.result if f.status == "corrected" else None for f in figures],
     }
     sides = {name: own for name, own in sides.items() if any(own)}
     rows = []
     for figure, *intervals in zip(figures, *sides.values(), strict=True):
-        note = figure.note.text(language) if figure.note else ""
-        notes += [note] * (bool(note) and note not in notes)
-        name = name_of(figure.code).text(language) + ("*" * (notes.index(note) + 1) if note else "")
+        name = name_of(figure.code).text(language) + stars.get(figure.note, "")
         rows.append([figure.code, name, *(interval_text(i, language, digits) for i in intervals)])
-    headings = [Note("code", "Code").text(language), "", *(SIDES[s].text(language) for s in sides)]
-    return headings, rows, [f"{'*' * place} {note}" for place, note in enumerate(notes, 1)]
+    headings = [Message("code").text(language), "", *(SIDES[s].text(language) for s in sides)]
+    footnotes = [f"{stars[note]} {note.text(language, in_app)}" for note in notes]
+    return FigureTable(_caption(figures, language), headings, rows, footnotes)
+
+
+def figure_tables(figures: Sequence[Figure], language: Language, in_app: bool) -> list[FigureTable]:
+    return [_table(own, language, in_app) for own in by_topic(figures).values()]

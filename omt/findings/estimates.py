@@ -6,15 +6,15 @@ from functools import cache
 from typing import get_args
 
 from omt.errors import OmtError
+from omt.files.sheet import Sheet
 from omt.findings import variables
 from omt.findings.evidence import TARGETS, Evidence, needed_for, targets_of
 from omt.findings.figures import Counts, Figure, Inquiry
 from omt.findings.questions import Topic, questions
+from omt.findings.stats.intervals import Interval, Population
 from omt.findings.validation import Validation, caveats, next_steps, validate
-from omt.findings.wording import Language, Note
-from omt.io.sheet import Sheet
+from omt.messages import Language, Message, Plural
 from omt.scheme import MOTIVES
-from omt.stats.intervals import Interval, Population
 from omt.study.store import Store
 
 COLUMNS = {
@@ -39,31 +39,22 @@ COLUMNS = {
     "note": "what to know about this figure",
 }
 POPULATIONS = {
-    "study": Note(
-        "Intervals for the study cover what the human coders would find if they coded all of "
-        "this study's answers.",
-        "Intervalle für die Studie überdecken, was die Kodierenden fänden, wenn sie alle "
-        "Antworten dieser Studie kodierten.",
+    "study": Message(
+        "Intervals for the study cover what the human coders would find if they coded all of this "
+        "study's answers."
     ),
-    "people": Note(
+    "people": Message(
         "Intervals for people cover what the human coders would find in the population that the "
-        "participants come from.",
-        "Intervalle für Personen überdecken, was die Kodierenden in der Population fänden, aus "
-        "der die Teilnehmenden stammen.",
+        "participants come from."
     ),
 }
-UNCORRECTED = Note(
+UNCORRECTED = Message(
     "These figures are uncorrected: no complete random sample was coded by humans. A model's "
-    "counts are biased and its errors shrink differences, so no interval is given.",
-    "Diese Zahlen sind unkorrigiert: Keine vollständige Zufallsstichprobe wurde von Menschen "
-    "kodiert. Die Zählungen eines Modells sind verzerrt, und seine Fehler verkleinern "
-    "Unterschiede; daher wird kein Intervall angegeben.",
+    "counts are biased and its errors shrink differences, so no interval is given."
 )
-TOO_SMALL = Note(
+TOO_SMALL = Message(
     "The human sample is too small, so the model's figures are uncorrected. Use them only to "
-    "explore.",
-    "Die von Menschen kodierte Stichprobe ist zu klein; die Zahlen des Modells sind unkorrigiert. "
-    "Nutzen Sie diese nur zum Erkunden.",
+    "explore."
 )
 
 
@@ -74,7 +65,7 @@ def _cells(interval: Interval | None) -> list[float | None]:
 @dataclass(frozen=True)
 class Estimates:
     figures: list[Figure]
-    notes: list[Note]
+    notes: list[Message]
     validation: Validation
 
     @property
@@ -83,18 +74,18 @@ class Estimates:
         return any(figure.status in ("corrected", "human") for figure in self.figures)
 
     @property
-    def next_steps(self) -> list[Note]:
+    def next_steps(self) -> list[Message]:
         """What to code next, for the figures that cannot be given yet."""
         lacking = sorted((f for f in self.figures if f.needs), key=lambda figure: figure.needs)
         largest = {f.topic.quantity == "correlation": f.note for f in lacking if f.note}
         return [*next_steps(self.validation), *largest.values()]
 
-    def sheet(self, language: Language = "en") -> Sheet:
+    def sheet(self, language: Language = "en", in_app: bool = False) -> Sheet:
         rows = [
             [
                 *(f.topic.quantity, f.code, *_cells(f.result), f.status, f.population or ""),
                 *(*f.topic[1:], _cells(f.model)[0], *_cells(f.human), f.answers, f.human_coded),
-                f.note.text(language) if f.note else "",
+                f.note.text(language, in_app) if f.note else "",
             ]
             for f in self.figures
         ]
@@ -113,25 +104,21 @@ def main_codes(codes: Sequence[str]) -> list[str]:
     return [c for c in codes if c in MOTIVES[1:]] or [c for c in codes if c.startswith("level_")]
 
 
-def _basis(validation: Validation) -> Note:
+def _basis(validation: Validation) -> Message:
     if validation.kind == "none":
         return UNCORRECTED
     if validation.kind == "all":
-        return Note(
-            "These figures rest on human codes alone, so they need no correction.",
-            "Diese Zahlen beruhen allein auf menschlichen Codes und brauchen keine Korrektur.",
-        )
-    return Note(
+        return Message("These figures rest on human codes alone, so they need no correction.")
+    return Plural(
+        "The estimates rest on {n} human code from a random sample{whole}{further}.",
         "The estimates rest on {n} human codes from a random sample{whole}{further}.",
-        "Die Schätzungen stützen sich auf {n} menschliche Codes aus einer Zufallsstichprobe"
-        "{whole}{further}.",
         n=validation.coded,
-        whole=Note(" of {n} people", " von {n} Personen", n=validation.people)
+        whole=Plural(" of {n} person", " of {n} people", n=validation.people)
         if validation.kind == "people"
         else "",
-        further=Note(
+        further=Plural(
+            ", and on {n} more that stands for itself alone",
             ", and on {n} more that stand for themselves alone",
-            " und auf {n} weitere, die nur für sich selbst stehen",
             n=validation.certain,
         )
         if validation.certain
@@ -139,7 +126,7 @@ def _basis(validation: Validation) -> Note:
     )
 
 
-def _notes(evidence: Evidence, validation: Validation, figures: Sequence[Figure]) -> list[Note]:
+def _notes(evidence: Evidence, validation: Validation, figures: Sequence[Figure]) -> list[Message]:
     notes = [_basis(validation), *caveats(validation)]
     if validation.kind != "none" and all(figure.status == "unsupported" for figure in figures):
         notes[0] = TOO_SMALL
@@ -147,19 +134,17 @@ def _notes(evidence: Evidence, validation: Validation, figures: Sequence[Figure]
     notes += [note for population, note in POPULATIONS.items() if population in used]
     if "people" in used and not evidence.contents.has_participants:
         notes.append(
-            Note(
+            Message(
                 "No participants are named, so each answer counts as a person of its own. If "
-                "people gave several, the intervals for people are too narrow.",
-                "Es sind keine Teilnehmenden benannt, daher zählt jede Antwort als eigene Person. "
-                "Gaben Personen mehrere, sind die Intervalle für Personen zu eng.",
+                "people gave several, the intervals for people are too narrow."
             )
         )
     for flag in ("test_run", "footer", "duplicate_id"):
         if count := int(evidence.flagged(flag).sum()):
             notes.append(
-                Note(
-                    "The figures include {n:answer|answers} flagged {flag}.",
-                    "Die Zahlen enthalten {n:Antwort|Antworten} mit der Markierung {flag}.",
+                Plural(
+                    "The figures include {n} answer flagged {flag}.",
+                    "The figures include {n} answers flagged {flag}.",
                     n=count,
                     flag=flag,
                 )
@@ -169,14 +154,21 @@ def _notes(evidence: Evidence, validation: Validation, figures: Sequence[Figure]
 
 def _check(evidence: Evidence, codes: Sequence[str], population: str | None) -> None:
     if population not in (None, *get_args(Population)):
-        raise OmtError(f"The population {population!r} is unknown. Choose study or people.")
+        raise OmtError(
+            "The population {population!r} is unknown.",
+            "Choose study or people.",
+            population=population,
+        )
     if not evidence.human and not evidence.has_guess.any():
-        raise OmtError(f"{evidence.store.name} has no codes. Code its answers first.")
+        raise OmtError(
+            "{study} has no codes.", "Code its answers first.", study=evidence.store.name
+        )
     for code in codes:
         if code not in TARGETS:
             raise OmtError(
-                f"The code {code!r} is unknown. Write it as in the person scores: "
-                "A, A1, 0, level_1, approach_A or avoidance_A."
+                "The code {code!r} is unknown.",
+                "Write it as in the person scores: A, A1, 0, level_1, approach_A or avoidance_A.",
+                code=code,
             )
 
 
@@ -192,7 +184,9 @@ def estimate(
     _check(evidence, codes, population)
     groups, measures = variables.chosen(evidence, by, against)
     overall = validate(evidence, evidence.coded_for())
-    models = targets_of([*evidence.guesses.names, *evidence.codes]) * bool(evidence.guesses.names)
+    models = (
+        targets_of([*evidence.guesses.names, *evidence.codes]) if evidence.guesses.names else []
+    )
     humans = targets_of(evidence.human_labels)
 
     @cache
@@ -205,8 +199,11 @@ def estimate(
         targets = [t for t in humans if validation(needed_for(t), False).kind != "none"]
     if lacking := [code for code in codes if code not in targets]:
         raise OmtError(
-            f"{evidence.store.name}: the codes do not tell {lacking[0]}, since too many lack a "
-            f"motive or a level. Choose from {', '.join(targets)}."
+            "{study}: the codes do not tell {code}, since too many lack a motive or a level.",
+            "Choose from {choices}.",
+            study=evidence.store.name,
+            choices=", ".join(targets),
+            code=lacking[0],
         )
     compared = list(dict.fromkeys(codes)) or main_codes(targets)
 

@@ -1,18 +1,18 @@
 """A study's answers as arrays, read once for all statistics. Empty answers are left out."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 
-from omt.layouts.answers import natural_key
 from omt.scheme import LEVELS, MOTIVES, split_code
 from omt.study.persons import COUNTS, DIRECTIONS, available_counts, count_columns
 from omt.study.records import SEEN, UNLEARNT
 from omt.study.store import Store
+from omt.survey.answers import natural_key
 
 # What can be counted, named as in the person scores, with the counts that each one sums.
 TARGETS = {
@@ -44,21 +44,9 @@ def targets_of(labels: Iterable[str]) -> list[str]:
 class Column:
     """A text for each answer, of which many are the same."""
 
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-        self._index = array("q")
-
-    def append(self, value: str) -> None:
-        self._index.append(self._numbers.setdefault(value, len(self._numbers)))
-
-    @cached_property
-    def index(self) -> np.ndarray:
-        """Each answer's place in `distinct`."""
-        return np.array(self._index, int)
-
-    @cached_property
-    def distinct(self) -> list[str]:
-        return list(self._numbers)
+    def __init__(self, values: Iterable[str]) -> None:
+        self.index, distinct = pd.factorize(np.array(list(values), object))
+        self.distinct: list[str] = distinct.tolist()  # `index` has each answer's place in it
 
     @property
     def names(self) -> list[str]:
@@ -66,13 +54,13 @@ class Column:
         return sorted(filter(None, self.distinct), key=lambda name: (natural_key(name), name))
 
     def __getitem__(self, row: int) -> str:
-        return self.distinct[self._index[row]]
+        return self.distinct[self.index[row]]
 
     def map(self, function: Callable[[str], bool | float], kind: type = bool) -> np.ndarray:
         return np.array([function(value) for value in self.distinct], kind)[self.index]
 
     def equals(self, value: str) -> np.ndarray:
-        return self.index == self._numbers.get(value, -1)
+        return self.map(value.__eq__)
 
 
 class Evidence:
@@ -81,13 +69,25 @@ class Evidence:
     def __init__(self, store: Store) -> None:
         self.store, self.contents = store, store.contents
         self.runs, self.samples = store.current_runs(), store.samples()
-        self.participants, self.waves, self.pictures = Column(), Column(), Column()
-        self.guesses = Column()  # the model's code, or one of unknown source
-        self.flags = Column()
-        self.kept = {variable.name: Column() for variable in self.contents.variables}
+        answers = [answer for answer in store.answers() if answer.is_given]
+        self.numbers, self.size = np.array([a.number for a in answers], int), len(answers)
+        self.participants = Column(a.participant for a in answers)
+        self.waves = Column(a.wave for a in answers)
+        self.pictures = Column(a.picture for a in answers)
+        self.guesses = Column(a.code if a.source == "unknown" else a.model_code for a in answers)
+        self.flags = Column(" ".join(a.flags) for a in answers)
+        self.kept = {
+            variable.name: Column(a.kept.get(variable.name, "") for a in answers)
+            for variable in self.contents.variables
+        }
         self.codes = sorted({code for run in self.runs for code in run.codes})
-        self.human: dict[int, tuple[str, ...]] = {}  # one label, or each one of a dispute
-        self._read_answers()
+        shares = pd.DataFrame([a.probabilities for a in answers], columns=self.codes, dtype=float)
+        self.probabilities = shares.fillna(0).to_numpy()
+        self.human: dict[int, tuple[str, ...]] = {  # one label, or each one of a dispute
+            row: () if a.disputed else (a.human_code,)
+            for row, a in enumerate(answers)
+            if a.human_code or a.disputed
+        }
         self.coders: dict[str, dict[int, str]] = defaultdict(dict)  # without adjudications
         self.blind: set[int] = set()
         self.adjudicated: set[int] = set()
@@ -96,24 +96,6 @@ class Evidence:
     @classmethod
     def of(cls, study: "Store | Evidence") -> "Evidence":
         return cls(study) if isinstance(study, Store) else study
-
-    def _read_answers(self) -> None:
-        numbers, probabilities = array("q"), array("d")
-        for answer in (answer for answer in self.store.answers() if answer.is_given):
-            if answer.human_code or answer.disputed:
-                self.human[len(numbers)] = () if answer.disputed else (answer.human_code,)
-            numbers.append(answer.number)
-            self.participants.append(answer.participant)
-            self.waves.append(answer.wave)
-            self.pictures.append(answer.picture)
-            self.guesses.append(answer.model_code or answer.code * (answer.source == "unknown"))
-            self.flags.append(" ".join(answer.flags))
-            for name, column in self.kept.items():
-                column.append(answer.kept.get(name, ""))
-            shares = answer.probabilities
-            probabilities.extend([shares.get(code, 0) for code in self.codes])
-        self.numbers, self.size = np.array(numbers, int), len(numbers)
-        self.probabilities = np.frombuffer(probabilities).reshape(self.size, len(self.codes))
 
     def _read_codings(self) -> None:
         codings: dict[int, list[str]] = defaultdict(list)
@@ -124,7 +106,8 @@ class Evidence:
                     continue
                 self.coders[coding.coder][row] = coding.code
                 codings[row].append(coding.code)
-                self.blind.update([row] * coding.blind)
+                if coding.blind:
+                    self.blind.add(row)
         self.human = {row: own or tuple(codings[row]) for row, own in self.human.items()}
 
     def rows(self, numbers: Iterable[int]) -> np.ndarray:

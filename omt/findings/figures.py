@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from omt.findings.evidence import Evidence
-from omt.findings.names import name_of
 from omt.findings.questions import Question, Topic
+from omt.findings.stats import ppi
+from omt.findings.stats.correlation import pearson, powered_correlation
+from omt.findings.stats.intervals import Interval, Population
 from omt.findings.validation import FEWEST_PEOPLE, Validation
-from omt.findings.wording import Language, Note
-from omt.stats import powered
-from omt.stats.correlation import pearson, powered_correlation
-from omt.stats.intervals import Interval, Population
+from omt.messages import Language, Message, Plural, Remedy
+from omt.scheme import name_of
 
 # corrected: from the model and a human sample. human: from human codes alone. uncorrected: the
 # model's figure, with no interval. unsupported: the sample is too small to give one.
@@ -24,28 +24,23 @@ _FEWEST_DRAWN = {"random": 10, "people": 5}  # answers or people, in each group 
 _FEWEST_PARTICIPANTS = 3
 _FEW_CASES = 5
 _PEOPLE_TO_ASK_FOR = 30
-_NO_WHOLE_PEOPLE = Note(
-    "A correlation needs all answers of {least} or more people, drawn at random. Code such a "
-    "sample (omt review --sample-people {n}), or report the slope.",
-    "Eine Korrelation braucht alle Antworten von mindestens {least} zufällig gezogenen Personen. "
-    "Kodieren Sie eine solche Stichprobe (omt review --sample-people {n}), oder berichten Sie die "
-    "Steigung.",
+_NO_WHOLE_PEOPLE = Message(
+    "A correlation needs all answers of {least} or more people, drawn at random.",
+    Remedy(
+        "Code such a sample (omt review --sample-people {n:d}), or report the slope.",
+        "Code a random sample of {n} people, or report the slope.",
+    ),
     least=FEWEST_PEOPLE,
     n=_PEOPLE_TO_ASK_FOR,
 )
-_FEW_PARTICIPANTS = Note(
-    "A group of fewer than {n} people says nothing about a population.",
-    "Eine Gruppe von weniger als {n} Personen sagt nichts über eine Population.",
-    n=_FEWEST_PARTICIPANTS,
+_FEW_PARTICIPANTS = Message(
+    "A group of fewer than {n} people says nothing about a population.", n=_FEWEST_PARTICIPANTS
 )
-_NO_SPREAD = Note(
-    "The human codes vary too little for a correlation.",
-    "Die menschlichen Codes streuen zu wenig für eine Korrelation.",
-)
+_NO_SPREAD = Message("The human codes vary too little for a correlation.")
 
 
 class _Shortfall(NamedTuple):
-    note: Note
+    note: Message
     needs: int = 0
 
 
@@ -69,7 +64,7 @@ class Figure:
     human: Interval | None = None
     answers: int = 0
     human_coded: int = 0
-    note: Note | None = None
+    note: Message | None = None
     needs: int = 0  # the size of the sample that would support it
 
     def label(self, language: Language = "en") -> str:
@@ -103,15 +98,13 @@ class Inquiry:
         self.population: Population = asked or ("study" if describes else "people")
         self.is_correlation = question.topic.quantity == "correlation"
 
-    def _contrast(self, within: np.ndarray) -> powered.Contrast | None:
+    def _contrast(self, within: np.ndarray) -> ppi.Contrast | None:
         cells, values = [cell & within for cell in self.cells], self.question.values
         if not all(cell.any() for cell in cells):
             return None
         if values is None:
-            return powered.means(cells, self.question.signs)
-        return (
-            powered.slope(np.where(cells[0], values, np.nan)) if np.ptp(values[cells[0]]) else None
-        )
+            return ppi.means(cells, self.question.signs)
+        return ppi.slope(np.where(cells[0], values, np.nan)) if np.ptp(values[cells[0]]) else None
 
     def _by_person(self, rows: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         people = np.unique(self.evidence.people[rows], return_inverse=True)[1]
@@ -168,19 +161,22 @@ class Inquiry:
         smallest = min((int(count(cell)) for cell in uncertain if cell.any()), default=1)
         size = round(1.5 * _FEWEST_DRAWN[kind] * everything / smallest)
         size = min(everything, max(size, 2 * int(count(self.validation.sampled))))
-        note = Note(
-            "The sample is too small for some figures. Code a larger one (omt review {option}).",
-            "Die Stichprobe ist für manche Zahlen zu klein. Kodieren Sie eine größere "
-            "(omt review {option}).",
-            option=f"--sample{'-people' * (kind == 'people')} {size}",
+        remedy = Remedy(
+            "Code a larger one (omt review --sample {n:d}).", "Code a random sample of {n} answers."
         )
+        if kind == "people":
+            remedy = Remedy(
+                "Code a larger one (omt review --sample-people {n:d}).",
+                "Code a random sample of {n} people.",
+            )
+        note = Message("The sample is too small for some figures.", remedy, n=size)
         return _Shortfall(note, size)
 
     @cached_property
-    def _estimator(self) -> powered.Estimator:
+    def _estimator(self) -> ppi.Estimator:
         contrast = self._contrast(self.rows)
         assert contrast
-        return powered.Estimator(contrast, self.validation.design)
+        return ppi.Estimator(contrast, self.validation.design)
 
     def _estimate(self, outcomes: np.ndarray, predictions: np.ndarray | None) -> Interval | None:
         if not self.is_correlation:
@@ -220,9 +216,9 @@ class Inquiry:
         corrects = self.validation.uses_model and not self.is_whole
         result = self._estimate(counts.outcomes, counts.predictions) if corrects else human
         cases = round(float(counts.outcomes[self.coded].sum()))
-        few = Note(
-            "Humans found only {n:case|cases}: trust the interval, not the estimate.",
-            "Menschen fanden nur {n:Fall|Fälle}: Verlässlich ist nur das Intervall.",
+        few = Plural(
+            "Humans found only {n} case: trust the interval, not the estimate.",
+            "Humans found only {n} cases: trust the interval, not the estimate.",
             n=cases,
         )
         return replace(

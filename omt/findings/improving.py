@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omt.engines.coder import Coder
-from omt.engines.evaluation import scorer_for
 from omt.errors import OmtError
+from omt.files.sheet import Sheet
 from omt.findings.agreement import FEWEST_ANSWERS, references, select
 from omt.findings.evidence import Evidence
-from omt.findings.wording import Note
-from omt.io.sheet import Sheet
+from omt.findings.stats.intervals import Interval
+from omt.findings.stats.picking import closest_calls
+from omt.inference.coder import Coder
+from omt.messages import Message, Remedy
 from omt.metrics.resampling import bootstrap_intervals, resampling_units
-from omt.stats.intervals import Interval
-from omt.stats.picking import closest_calls
+from omt.metrics.scoring import scorer_for
 from omt.study.coding import try_on
 from omt.study.records import SEEN, Run, Sample
 from omt.study.sampling import choose
@@ -27,7 +27,9 @@ FEWEST_TO_TRAIN, FEWEST_HELD_OUT = 50, FEWEST_ANSWERS
 class Readiness(NamedTuple):
     training: int  # human codes outside the random samples
     held_out: int
-    notes: list[Note]  # what is lacking
+    notes: list[Message]  # what is lacking
+    fewest_training: int = FEWEST_TO_TRAIN
+    fewest_held_out: int = FEWEST_HELD_OUT
 
     @property
     def ready(self) -> bool:
@@ -45,7 +47,7 @@ class Contender(NamedTuple):
 class Comparison:
     n: int
     rows: list[Contender]
-    advice: Note  # on the latest of the other models
+    advice: Message  # on the latest of the other models
 
     def sheet(self) -> Sheet:
         columns = ["model", "current", "kappa", "low", "high", "gain", "gain_low", "gain_high", "n"]
@@ -80,12 +82,16 @@ def pick(store: Store, size: int = USUAL_PICKS) -> Sample:
         raise OmtError("Pick at least 1 answer.")
     if not len(rows):
         raise OmtError(
-            f"{store.name} has no model's probabilities to pick by. Code its answers with omt code."
+            "{study} has no model's probabilities to pick by.",
+            Remedy("Code its answers with omt code.", "Let a model code its answers first."),
+            study=store.name,
         )
     rows = rows[closest_calls(evidence.probabilities[rows])]
     new = np.flatnonzero(~(evidence.coded_for() | _sampled(evidence))[rows])[:size]
     if not len(new):
-        raise OmtError(f"Every answer of {store.name} is coded by a human, or in a random sample.")
+        raise OmtError(
+            "Every answer of {study} is coded by a human, or in a random sample.", study=store.name
+        )
     return choose(store, evidence.numbers[rows[: new[-1] + 1]].tolist())
 
 
@@ -93,21 +99,18 @@ def readiness(store: Store) -> Readiness:
     evidence = Evidence(store)
     sampled, held_out = _sampled(evidence), len(_held_out(evidence))
     training = sum(len(own) == 1 and not sampled[row] for row, own in evidence.human.items())
-    few_codes = Note(
+    few_codes = Message(
         "Training needs at least {least} human codes outside the random sample, and some hundreds "
         "to gain much. There are {n}.",
-        "Das Training braucht mindestens {least} menschliche Codes außerhalb der "
-        "Zufallsstichprobe, für einen deutlichen Gewinn einige Hundert. Es gibt {n}.",
         least=FEWEST_TO_TRAIN,
         n=training,
     )
-    no_sample = Note(
+    no_sample = Message(
         "Comparing models needs a fully coded random sample of at least {least} answers.",
-        "Der Vergleich von Modellen braucht eine vollständig kodierte Zufallsstichprobe von "
-        "mindestens {least} Antworten.",
         least=FEWEST_HELD_OUT,
     )
-    notes = [few_codes] * (training < FEWEST_TO_TRAIN) + [no_sample] * (held_out < FEWEST_HELD_OUT)
+    lacks = {few_codes: training < FEWEST_TO_TRAIN, no_sample: held_out < FEWEST_HELD_OUT}
+    notes = [note for note, holds in lacks.items() if holds]
     return Readiness(training, held_out, notes)
 
 
@@ -119,33 +122,31 @@ def try_model(store: Store, coder: Coder) -> int:
     evidence = Evidence(store)
     if not (rows := _held_out(evidence)):
         raise OmtError(
-            f"{store.name} has no fully coded random sample to compare models on. Draw one with "
-            "omt review, and apply it."
+            "{study} has no fully coded random sample to compare models on.",
+            Remedy(
+                "Draw one with omt review, and apply it.",
+                "Code a random sample under “Human coding”.",
+            ),
+            study=store.name,
         )
     return try_on(store, coder, evidence.numbers[rows].tolist())
 
 
-def _advice(other: Contender) -> Note:
+def _advice(other: Contender) -> Message:
     gain = other.gain
     if gain and (gain.low or 0) > 0:
-        return Note(
+        return Message(
             "The model {model} agrees better with the humans. Code the study with it.",
-            "Das Modell {model} stimmt besser mit den Menschen überein. Kodieren Sie die Studie "
-            "damit.",
             model=other.run.model,
         )
     if gain and (gain.high or 0) < 0:
-        return Note(
+        return Message(
             "The model {model} agrees worse with the humans. Keep the current one.",
-            "Das Modell {model} stimmt schlechter mit den Menschen überein. Behalten Sie das "
-            "bisherige.",
             model=other.run.model,
         )
-    return Note(
+    return Message(
         "The sample cannot tell the model {model} from the current one. Code more answers for "
         "training, or a larger sample.",
-        "Die Stichprobe kann das Modell {model} nicht vom bisherigen unterscheiden. Kodieren Sie "
-        "mehr Antworten fürs Training oder eine größere Stichprobe.",
         model=other.run.model,
     )
 
@@ -195,10 +196,13 @@ def compare_runs(store: Store, latest: int | None = None) -> Comparison | None:
 def compare_with(store: Store, coder: Coder) -> Comparison:
     run = try_model(store, coder)
     if run in {current.number for current in store.current_runs()}:
-        raise OmtError(f"{store.name} is coded with this very model. Give another one.")
+        raise OmtError(
+            "{study} is coded with this very model.", "Give another one.", study=store.name
+        )
     if not (found := compare_runs(store, run)):
         raise OmtError(
-            f"{store.name} has no model's codes for held-out answers that neither model was "
-            "trained on. Code a new random sample, and keep it out of training."
+            "{study} has no model's codes for held-out answers that neither model was trained on.",
+            "Code a new random sample, and keep it out of training.",
+            study=store.name,
         )
     return found

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omt.engines.evaluation import scorer_for
-from omt.findings.wording import Note
+from omt.findings.stats.icc import icc
+from omt.findings.stats.intervals import Interval
+from omt.findings.stats.reliability import krippendorff_alpha
+from omt.messages import Message
 from omt.metrics.omt_metric.scores import Confusion, Scorer
 from omt.metrics.resampling import bootstrap_intervals, resampling_units
+from omt.metrics.scoring import scorer_for
 from omt.scheme import CODES, LEVELS, MOTIVES
-from omt.stats.icc import icc
-from omt.stats.intervals import Interval
-from omt.stats.reliability import krippendorff_alpha
 from omt.study.persons import available_counts, count_columns
 
 _ORDER = {label: place for place, label in enumerate(dict.fromkeys((*CODES, *MOTIVES, *LEVELS)))}
 _ASPECTS = {
-    "code": Note("code", "Code"),
-    "motive": Note("motive", "Motiv"),
-    "level": Note("level", "Ebene"),
+    "code": Message("code"),
+    "motive": Message("motive"),
+    "level": Message("level"),
 }
 _FEWEST_ANSWERS = 3  # a table with fewer for its median person is itself a sample of answers
 
@@ -37,7 +37,7 @@ class Pair(NamedTuple):
 
 class Measure(NamedTuple):
     key: str
-    name: Note
+    name: Message
     value: float
     low: float | None = None
     high: float | None = None
@@ -104,21 +104,19 @@ class Measures:
     @property
     def rows(self) -> list[Measure]:
         names = {}
-        for statistic, template in (
-            ("kappa", ("kappa, {aspect}", "Kappa, {aspect}")),
-            ("alpha", ("Krippendorff's alpha, {aspect}", "Krippendorffs Alpha, {aspect}")),
+        for statistic, name in (
+            ("kappa", Message("kappa")),
+            ("alpha", Message("Krippendorff's alpha")),
         ):
             for aspect in self.scorer.aspects:
                 key = statistic if aspect == "code" else f"{aspect}_{statistic}"
-                names[key] = Note(*template, aspect=_ASPECTS[aspect])
-        names["accuracy"] = Note(
-            "share with the same {aspect}",
-            "Anteil gleicher Zuordnungen, {aspect}",
-            aspect=_ASPECTS[self.scorer.scored_on],
+                names[key] = Message("{names:, }", names=[name, _ASPECTS[aspect]])
+        names["accuracy"] = Message(
+            "share with the same {aspect}", aspect=_ASPECTS[self.scorer.scored_on]
         )
         rows = [Measure(k, name, *found) for k, name in names.items() if (found := self.get(k))]
         return rows + [
-            Measure(f"icc_{m}", Note("person-level ICC, {m}", "ICC der Personen, {m}", m=m), *found)
+            Measure(f"icc_{m}", Message("person-level ICC, {m}", m=m), *found)
             for m, found in self.iccs.items()
         ]
 

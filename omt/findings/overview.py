@@ -49,9 +49,9 @@ class Findings:
             return [Share(label, *(count(side, label) for side in sides)) for label in labels]
 
         return {
-            "Motive": shares(MOTIVES, 0) * has_motive,
-            "Level": shares(LEVELS, 1) * has_level,
-            "Code": shares(CODES, None) * (has_motive and has_level),
+            "motive": shares(MOTIVES, 0) if has_motive else [],
+            "level": shares(LEVELS, 1) if has_level else [],
+            "code": shares(CODES, None) if has_motive and has_level else [],
         }
 
 

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omt.data.corpus import DEFAULT_SEED
+from omt.corpus import DEFAULT_SEED
 from omt.errors import OmtError
+from omt.files.sheet import Sheet
 from omt.findings import variables
 from omt.findings.estimates import main_codes
 from omt.findings.evidence import Evidence, needed_for, targets_of
+from omt.findings.stats.planning import margin_of_error, sample_size
+from omt.findings.stats.ppi import tuned_power
 from omt.findings.validation import Validation, progress, union, validate
-from omt.findings.wording import Note
-from omt.io.sheet import Sheet
+from omt.messages import Message, Remedy
 from omt.scheme import CODES
-from omt.stats.planning import margin_of_error, sample_size
-from omt.stats.powered import tuned_power
 from omt.study.store import Store
 
 USUAL_MARGIN = 0.03
@@ -36,7 +36,7 @@ class Plan:
     size: int  # of the whole random sample
     more: int  # than are coded
     rows: list[Need]
-    notes: list[Note]
+    notes: list[Message]
 
     def sheet(self) -> Sheet:
         return Sheet(Need._fields, self.rows)
@@ -66,11 +66,15 @@ def plan(store: Store, margin: float = USUAL_MARGIN, by: Sequence[str] = ()) -> 
     """For each motive's rate in this study; with `by`, for the difference between groups."""
     if not 0 < margin < 0.5:
         raise OmtError(
-            f"The margin is a share, so {margin:g} will not do. For 3 points, give 0.03."
+            "The margin is a share, so {margin:g} will not do.",
+            "For 3 points, give 0.03.",
+            margin=margin,
         )
     evidence = Evidence(store)
     if not evidence.size:
-        raise OmtError(f"{store.name} has no answer to draw. Check the answer columns.")
+        raise OmtError(
+            "{study} has no answer to draw.", "Check the answer columns.", study=store.name
+        )
     spread, total = _spread(evidence, by), evidence.size
     codes = main_codes(targets_of([*evidence.guesses.names, *evidence.human_labels] or CODES))
     validation = validate(evidence, evidence.coded_for(needed_for(codes[0])))
@@ -86,38 +90,28 @@ def plan(store: Store, margin: float = USUAL_MARGIN, by: Sequence[str] = ()) -> 
     size = max(row.size for row in rows)
     seeds = [each.sample.seed for each in drawn]
     seed = f" --seed {seeds[-1]}" if seeds and seeds[-1] not in (None, DEFAULT_SEED) else ""
-    advice = Note(
+    advice = Message(
         "For a margin of {margin:g} on {what}, code a random sample of {size} of the {total} "
-        "answers, {more} more than now (omt review {option}).",
-        "Für eine Fehlerspanne von {margin:g} bei {what} kodieren Sie eine Zufallsstichprobe von "
-        "{size} der {total} Antworten, {more} mehr als bisher (omt review {option}).",
+        "answers, {more} more than now.",
+        Remedy("Draw it with omt review {option}.", "Draw it under “Human coding”."),
         margin=margin,
-        what=Note("each group difference", "jedem Gruppenunterschied")
-        if by
-        else Note("each rate", "jedem Anteil"),
+        what=Message("each group difference") if by else Message("each rate"),
         size=size,
         total=total,
         more=size - done,
         option=f"--sample {size}{seed}",
     )
     if size <= done:
-        advice = Note("The sample is large enough.", "Die Stichprobe ist groß genug.")
-    basis = Note(
-        "The sizes follow from the sample so far.",
-        "Die Größen folgen aus der bisherigen Stichprobe.",
-    )
+        advice = Message("The sample is large enough.")
+    basis = Message("The sizes follow from the sample so far.")
     if validation.coded < _FEWEST_TO_LEARN_FROM and size > done:
-        basis = Note(
+        basis = Message(
             "The sizes assume rates of {rate:.0%} or more, and no help from the model. Plan again "
             "after the first 100 answers.",
-            "Die Größen setzen Anteile ab {rate:.0%} und keine Hilfe des Modells voraus. Planen "
-            "Sie nach den ersten 100 Antworten neu.",
             rate=_ASSUMED_RATE,
         )
-    scope = Note(
+    scope = Message(
         "The margin is for this study's answers. What doubt remains about a population shrinks "
-        "only with more participants.",
-        "Die Fehlerspanne gilt für die Antworten dieser Studie. Was für eine Population unsicher "
-        "bleibt, verringern nur mehr Teilnehmende.",
+        "only with more participants."
     )
     return Plan(size, max(0, size - done), rows, [advice, basis, scope])

@@ -7,21 +7,21 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from omt.errors import OmtError
+from omt.files import atomic_file, check_output_file
 from omt.findings.estimates import Estimates, by_topic, main_codes
 from omt.findings.figures import Figure
-from omt.findings.names import name_of
-from omt.findings.wording import Language, Note, number
-from omt.io.files import atomic_file, check_output_file
-from omt.stats.intervals import Interval
+from omt.findings.stats.intervals import Interval
+from omt.messages import Language, Message, number
+from omt.scheme import name_of
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 SIDES = {
-    "model": Note("model alone", "nur Modell"),
-    "human": Note("human codes alone", "nur menschliche Codes"),
-    "corrected": Note("corrected", "korrigiert"),
+    "model": Message("model alone"),
+    "human": Message("human codes alone"),
+    "corrected": Message("corrected"),
 }
 _MOST_PANELS = 8
 _FORMATS = (".png", ".svg", ".pdf")
@@ -32,9 +32,9 @@ _MARKS = {
     "corrected": (0.24, "o", "#1f5fa8", 2.4),
 }
 _SCOPES = {
-    "study": Note("95% intervals for this study's answers", "95-%-Intervalle für diese Antworten"),
-    "people": Note("95% intervals for the population", "95-%-Intervalle für die Population"),
-    None: Note("uncorrected", "unkorrigiert"),
+    "study": Message("95% intervals for this study's answers"),
+    "people": Message("95% intervals for the population"),
+    None: Message("uncorrected"),
 }
 
 
@@ -124,7 +124,7 @@ def estimate_plot(figures: Sequence[Figure], language: Language = "en") -> str:
 
 def check_plot(path: Path, *inputs: Path | None) -> None:
     if path.suffix.lower() not in _FORMATS:
-        raise OmtError(f"{path}: end a plot's name in .png, .svg or .pdf.")
+        raise OmtError("{path}: end a plot's name in .png, .svg or .pdf.", path=path)
     check_output_file(path, *inputs)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from omt.findings.evidence import Evidence
 from omt.findings.variables import Values
-from omt.findings.wording import Note, verbatim
+from omt.messages import Message, verbatim
 
 Quantity = Literal[
     "rate", "mean", "difference", "change", "change_difference", "slope", "correlation"
@@ -17,13 +17,13 @@ Quantity = Literal[
 
 _ALL_PAIRS = 4  # of more groups or waves, each is compared with the first only
 _TITLES = {
-    "rate": ("Share of all answers", "Anteil an allen Antworten"),
-    "mean": ("Share of answers", "Anteil der Antworten"),
-    "difference": ("Difference", "Unterschied"),
-    "change": ("Change", "Veränderung"),
-    "change_difference": ("Difference in change", "Unterschied in der Veränderung"),
-    "slope": ("Slope", "Steigung"),
-    "correlation": ("Correlation", "Korrelation"),
+    "rate": Message("Share of all answers"),
+    "mean": Message("Share of answers"),
+    "difference": Message("Difference"),
+    "change": Message("Change"),
+    "change_difference": Message("Difference in change"),
+    "slope": Message("Slope"),
+    "correlation": Message("Correlation"),
 }
 
 
@@ -38,15 +38,15 @@ class Topic(NamedTuple):
     baseline: str = ""  # the wave that is subtracted
 
     @property
-    def title(self) -> Note:
+    def title(self) -> Message:
         groups = " \u2212 ".join(filter(None, (self.group, self.reference)))
         waves = " \u2212 ".join(filter(None, (self.wave, self.baseline)))
-        parts = [Note(*_TITLES[self.quantity])]
-        parts += [verbatim(": ".join(filter(None, (self.variable, groups))))] * bool(self.variable)
-        parts += [Note("wave {waves}", "Welle {waves}", waves=waves)] * bool(waves)
-        fields = {f"part{number}": part for number, part in enumerate(parts)}
-        template = ", ".join(f"{{{name}}}" for name in fields)
-        return Note(template, template, **fields)
+        parts = [_TITLES[self.quantity]]
+        if self.variable:
+            parts.append(verbatim(": ".join(filter(None, (self.variable, groups)))))
+        if waves:
+            parts.append(Message("wave {waves}", waves=waves))
+        return Message("{names:, }", names=parts)
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from omt.files.sheet import Sheet
 from omt.findings.estimates import main_codes
 from omt.findings.evidence import Evidence, targets_of
+from omt.findings.stats.correlation import pearson
+from omt.findings.stats.intervals import Interval
+from omt.findings.stats.reliability import cronbach_alpha, split_half
 from omt.findings.validation import TOLERANCE
-from omt.findings.wording import Note
-from omt.io.sheet import Sheet
-from omt.stats.correlation import pearson
-from omt.stats.intervals import Interval
-from omt.stats.reliability import cronbach_alpha, split_half
+from omt.messages import Message
 from omt.study.store import Store
 
 Source = Literal["human", "model", "unknown"]
@@ -22,9 +22,9 @@ Source = Literal["human", "model", "unknown"]
 ANSWERED = 0.8  # the share of a wave's pictures that a person must have answered
 _FEWEST_PEOPLE = 5
 NAMES = {
-    "alpha": Note("Cronbach's alpha", "Cronbachs Alpha"),
-    "split_half": Note("split-half", "Split-Half"),
-    "retest": Note("retest", "Retest"),
+    "alpha": Message("Cronbach's alpha"),
+    "split_half": Message("split-half"),
+    "retest": Message("retest"),
 }
 
 
@@ -35,12 +35,16 @@ class Coefficient(NamedTuple):
     value: Interval
     people: int
 
+    @property
+    def name(self) -> Message:
+        return NAMES[self.measure]
+
 
 @dataclass(frozen=True)
 class Reliability:
     source: Source  # never a mixture, whose parts have other base rates
     coefficients: list[Coefficient]
-    notes: list[Note]
+    notes: list[Message]
 
     def sheet(self) -> Sheet:
         rows = [[*c[:3], *c.value, c.people, self.source] for c in self.coefficients]
@@ -97,34 +101,26 @@ def reliability(study: Store | Evidence) -> Reliability:
     waves = {name: _Wave(evidence, rows) for name, rows in spans.items() if rows.any()}
     waves = {name: wave for name, wave in waves.items() if len(wave.people) >= _FEWEST_PEOPLE}
     if not waves:
-        note = Note(
-            "Reliability needs {n} or more people who answered the same pictures.",
-            "Die Reliabilität braucht mindestens {n} Personen, die dieselben Bilder beantwortet "
-            "haben.",
-            n=_FEWEST_PEOPLE,
+        note = Message(
+            "Reliability needs {n} or more people who answered the same pictures.", n=_FEWEST_PEOPLE
         )
         return Reliability(source, [], [note])
     count = evidence.outcomes if by_humans else evidence.guessed
     labels = evidence.human_labels if by_humans else evidence.guesses.names
     found = [c for m in main_codes(targets_of(labels)) for c in _coefficients(waves, m, count(m))]
     notes = [
-        Note(
+        Message(
             "For people who answered at least {share:.0%} of the pictures; an unanswered one "
             "counts 0. Published OMT alphas are about 0.6 to 0.7, and motive researchers dispute "
             "that alpha suits such tests.",
-            "Für Personen, die mindestens {share:.0%} der Bilder beantwortet haben; ein "
-            "unbeantwortetes zählt 0. Veröffentlichte Alphas des OMT liegen bei etwa 0,6 bis 0,7, "
-            "und ob Alpha zu solchen Tests passt, ist in der Motivforschung umstritten.",
             share=ANSWERED,
         )
     ]
     if source == "model":
         notes.append(
-            Note(
+            Message(
                 "These are of the model's codes, uncorrected. Its errors lower them, and its "
-                "response to writing style may raise them.",
-                "Die Werte gelten für die unkorrigierten Codes des Modells. Seine Fehler senken "
-                "sie, und seine Reaktion auf den Schreibstil kann sie heben.",
+                "response to writing style may raise them."
             )
         )
     return Reliability(source, found, notes)

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from omt.findings.evidence import Evidence
-from omt.findings.wording import Note
-from omt.stats.design import Design
+from omt.findings.stats.design import Design
+from omt.messages import Message, Plural, Remedy
 from omt.study.records import Sample
 
 TOLERANCE = 0.05  # the share of a sample that may be skipped, or known to the model from training
@@ -46,12 +46,10 @@ def union(evidence: Evidence, samples: Sequence[Progress]) -> np.ndarray:
     return evidence.mask(row for each in samples for row in each.rows)
 
 
-def unfinished_note(begun: Progress) -> Note:
-    return Note(
+def unfinished_note(begun: Progress) -> Message:
+    return Message(
         "Only {coded} of the blind sample's {size} answers have a code. Coders tend to skip the "
         "hard ones, so these are no random sample.",
-        "Nur {coded} der {size} Antworten der blinden Stichprobe sind kodiert. Übersprungen werden "
-        "meist die schwierigen, daher sind die übrigen keine Zufallsstichprobe.",
         coded=begun.coded,
         size=len(begun.rows),
     )
@@ -162,102 +160,95 @@ def validate(evidence: Evidence, coded: np.ndarray, whole_people: bool = False) 
     )
 
 
-def _gaps(validation: Validation) -> list[Note]:
-    notes = []
+def _gaps(validation: Validation) -> list[Message]:
+    notes: list[Message] = []
     if validation.skipped:
         notes.append(
-            Note(
-                "{n:answer of the sample was|answers of the sample were} skipped, and assumed to "
-                "be like the others.",
-                "{n:Antwort der Stichprobe wurde|Antworten der Stichprobe wurden} übersprungen; "
-                "angenommen wird, dass sie den übrigen gleichen.",
+            Plural(
+                "{n} answer of the sample was skipped, and assumed to be like the others.",
+                "{n} answers of the sample were skipped, and assumed to be like the others.",
                 n=validation.skipped,
             )
         )
     if validation.left_out and validation.kind == "all":
         notes.append(
-            Note(
-                "{n:answer with no human code was|answers with no human code were} left out.",
-                "{n:Antwort ohne menschlichen Code blieb|Antworten ohne menschlichen Code blieben} "
-                "unberücksichtigt.",
+            Plural(
+                "{n} answer with no human code was left out.",
+                "{n} answers with no human code were left out.",
                 n=validation.left_out,
             )
         )
     elif validation.left_out:
         notes.append(
-            Note(
-                "{n:answer that was|answers that were} added after the sample had been drawn could "
-                "not be corrected and took no part in the estimates.",
-                "{n:Antwort kam|Antworten kamen} erst nach dem Ziehen der Stichprobe hinzu; sie "
-                "sind nicht korrigierbar und fehlen in den Schätzungen.",
+            Plural(
+                "{n} answer that was added after the sample had been drawn could not be corrected "
+                "and took no part in the estimates.",
+                "{n} answers that were added after the sample had been drawn could not be "
+                "corrected and took no part in the estimates.",
                 n=validation.left_out,
             )
         )
     return notes
 
 
-def caveats(validation: Validation) -> list[Note]:
+def caveats(validation: Validation) -> list[Message]:
     """What a reader of the estimates must know about the human codes behind them."""
     notes = _gaps(validation)
     if validation.kind == "none":
         notes += [unfinished_note(each) for each in validation.unfinished[:1] if each.coded]
     if validation.seen and not validation.uses_model:
         notes.append(
-            Note(
+            Message(
                 "The model was trained on {n} of the sample's answers, which would hide its "
                 "errors. So the estimates rest on the human codes alone.",
-                "Das Modell wurde mit {n} der Antworten der Stichprobe trainiert, was seine Fehler "
-                "verdecken würde. Die Schätzungen beruhen daher allein auf den menschlichen Codes.",
                 n=validation.seen,
             )
         )
     if not all(each.sample.recorded for each in validation.samples):
         notes.append(
-            Note(
+            Message(
                 "The workbook did not record how its sample was drawn. Its blind sheet was taken "
-                "to be the whole random sample, with no row deleted.",
-                "Die Arbeitsmappe hielt nicht fest, wie ihre Stichprobe gezogen wurde. Ihr blindes "
-                "Blatt gilt als die ganze Zufallsstichprobe, ohne gelöschte Zeilen.",
+                "to be the whole random sample, with no row deleted."
             )
         )
     if validation.unused and validation.kind != "none":
         notes.append(
-            Note(
-                "{n:further human code|further human codes} took no part in the estimates, being "
-                "from no complete sample or stratum.",
-                "{n:weiterer menschlicher Code ging|weitere menschliche Codes gingen} nicht in die "
-                "Schätzungen ein (keine vollständige Stichprobe oder Schicht).",
+            Plural(
+                "{n} further human code took no part in the estimates, being from no complete "
+                "sample or stratum.",
+                "{n} further human codes took no part in the estimates, being from no complete "
+                "sample or stratum.",
                 n=validation.unused,
             )
         )
     return notes
 
 
-def next_steps(validation: Validation) -> list[Note]:
+def next_steps(validation: Validation) -> list[Message]:
     """What to code, so that every answer is covered."""
     if validation.unfinished and (validation.kind == "none" or validation.unfinished[0].coded):
         return [
-            Note(
-                "Code the remaining {n:answer|answers} of the blind sample.",
-                "Kodieren Sie den Rest der blinden Stichprobe: {n:Antwort|Antworten}.",
+            Plural(
+                "Code the remaining {n} answer of the blind sample.",
+                "Code the remaining {n} answers of the blind sample.",
                 n=validation.unfinished[0].skipped,
             )
         ]
     if validation.kind == "none":
         return [
-            Note(
-                "Have a trained coder code a blind random sample (omt review; for a table, then "
-                "give the filled workbook with --human).",
-                "Lassen Sie eine geschulte Person eine blinde Zufallsstichprobe kodieren (omt "
-                "review; bei einer Tabelle dann die ausgefüllte Mappe mit --human angeben).",
+            Message(
+                "Have a trained coder code a blind random sample.",
+                Remedy(
+                    "Use omt review; for a table, then give the filled workbook with --human.",
+                    "Draw it under “Human coding”.",
+                ),
             )
         ]
     if validation.left_out and validation.kind != "all":
         return [
-            Note(
-                "Draw and code a new sample, so that the late answers are covered (omt review).",
-                "Ziehen und kodieren Sie eine neue Stichprobe, die auch die späten Antworten "
-                "abdeckt (omt review).",
+            Message(
+                "Draw and code a new sample, so that the late answers are covered.",
+                Remedy("Use omt review.", "Draw it under “Human coding”."),
             )
         ]
     return []

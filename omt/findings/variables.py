@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from omt.blanks import is_missing
 from omt.errors import OmtError
+from omt.files.variables import Variable, as_number
 from omt.findings.evidence import Evidence
-from omt.findings.wording import Note
-from omt.io.variables import Variable, as_number
-from omt.layouts.answers import is_missing, natural_key, some
+from omt.messages import Message, Plural, Remedy, some
 from omt.study.store import Store
+from omt.survey.answers import natural_key
 
 MOST_GROUPS = 12
 _FEW_NUMBERS = 4  # unless asked otherwise, so few numbers are taken for the names of groups
@@ -81,7 +82,8 @@ def _fitting(evidence: Evidence) -> tuple[list[Values], list[Values]]:
             measures.append(values)
         elif 2 <= count <= MOST_GROUPS:
             sizes = sorted(len(np.unique(evidence.people[g])) for g in values.groups.values())
-            groups += [values] * (sizes[-2] >= _SMALLEST_GROUP)
+            if sizes[-2] >= _SMALLEST_GROUP:
+                groups.append(values)
     return groups, measures
 
 
@@ -104,16 +106,28 @@ def listed(names: str | Sequence[str] | None) -> list[str]:
 def _named(evidence: Evidence, name: str) -> Values:
     known = {variable.name: variable for variable in evidence.contents.variables}
     if name not in known and name in ("wave", "picture", "participant"):
-        raise OmtError(f"Leave out {name!r}, which is no kept variable. Waves are always compared.")
-    if name not in known:
-        choices = f"It has: {', '.join(known)}. " if known else ""
         raise OmtError(
-            f"{evidence.store.name} has no variable {name!r}. {choices}"
-            f"Keep it from the export: omt code EXPORT --keep {name}"
+            "Leave out {name!r}, which is no kept variable. Waves are always compared.", name=name
+        )
+    if name not in known:
+        raise OmtError(
+            "{study} has no variable {name!r}.{others}",
+            Remedy(
+                "Keep it from the export: omt code EXPORT --keep {name}",
+                "Add the export again, and mark it.",
+            ),
+            study=evidence.store.name,
+            name=name,
+            others=Message(" It has: {names:, }.", names=list(known)) if known else "",
         )
     values = _values(evidence, known[name])
     if len({cell if as_number(cell) is None else as_number(cell) for cell in values.cells}) < 2:
-        raise OmtError(f"{evidence.store.name}: {name!r} does not vary. Choose another variable.")
+        raise OmtError(
+            "{study}: {name!r} does not vary.",
+            "Choose another variable.",
+            study=evidence.store.name,
+            name=name,
+        )
     return values
 
 
@@ -127,26 +141,35 @@ def chosen(
     for values in groups:
         if len(values.cells) > MOST_GROUPS:
             raise OmtError(
-                f"{evidence.store.name}: {values.name!r} has {len(values.cells)} values, and at "
-                f"most {MOST_GROUPS} groups can be compared. For a slope, use --against."
+                "{study}: {name!r} has {count} values, and at most {most} groups can be compared.",
+                Remedy("For a slope, use --against.", "Choose its slope instead."),
+                study=evidence.store.name,
+                name=values.name,
+                count=len(values.cells),
+                most=MOST_GROUPS,
             )
     for values in measures:
         if values.not_numbers:
             raise OmtError(
-                f"{evidence.store.name}: {values.name!r} holds {some(values.not_numbers)}, and a "
-                "slope needs numbers. Correct those cells; or for groups, use --by."
+                "{study}: {name!r} holds {cells}, and a slope needs numbers.",
+                Remedy(
+                    "Correct those cells; or for groups, use --by.",
+                    "Correct those cells, or compare its groups.",
+                ),
+                study=evidence.store.name,
+                name=values.name,
+                cells=some(values.not_numbers),
             )
     return groups, measures
 
 
-def remarks(values: Values, as_measure: bool) -> list[Note]:
+def remarks(values: Values, as_measure: bool) -> list[Message]:
     """How a variable was read, so that a 99 for "no answer" does not pass unseen."""
     notes = []
     if as_measure:
         notes.append(
-            Note(
+            Message(
                 "{name} runs from {least:g} to {most:g}.",
-                "{name} reicht von {least:g} bis {most:g}.",
                 name=values.name,
                 least=float(np.nanmin(values.numbers)),
                 most=float(np.nanmax(values.numbers)),
@@ -154,18 +177,17 @@ def remarks(values: Values, as_measure: bool) -> list[Note]:
         )
     if values.dropped:
         notes.append(
-            Note(
+            Message(
                 "In {name}, {cells} counts as missing.",
-                "In {name} gilt {cells} als fehlend.",
                 name=values.name,
                 cells=", ".join(values.dropped),
             )
         )
     if missing := int((values.places < 0).sum()):
         notes.append(
-            Note(
-                "The figures for {name} leave out {n:answer|answers} with no value.",
-                "Die Zahlen zu {name} lassen {n:Antwort|Antworten} ohne Wert aus.",
+            Plural(
+                "The figures for {name} leave out {n} answer with no value.",
+                "The figures for {name} leave out {n} answers with no value.",
                 name=values.name,
                 n=missing,
             )

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import jinja2
 from huggingface_hub import CardData, DatasetCardData, EvalResult, ModelCardData
 
-from omt.data.corpus import DESCRIPTIONS
-from omt.engines.about import CHANGED, LIMITS_OF_USE, MODEL_FORMAT, ModelInfo
-from omt.engines.coder import Coder
-from omt.engines.language import LANGUAGES
+from omt.files import read_json, write_text
 from omt.hub.licences import DATA_LICENCES, OTHER_NAME, licence_for
-from omt.io.files import read_json, write_text
+from omt.inference.coder import Coder
+from omt.inference.language import LANGUAGES
+from omt.inference.model_info import MODEL_FORMAT, ModelInfo
+from omt.messages.caveats import CHANGED, DESCRIPTIONS, FAVOURS_RARE, LIMITS_OF_USE
 from omt.metrics.display import MEASURES, interval_text
 from omt.scheme import CODES, aspects, fits
 
@@ -143,7 +143,7 @@ def model_card(
         is_bound="weights_digest" in provenance,
         outside=metrics.get("outside", []),
         teacher=provenance.get("teacher"),
-        choice=about.choice.note,
+        choice=FAVOURS_RARE if about.choice.favours_rare else "",
         codes=shown.codes,
         notice=about.notice,
         config=read_json(folder / "config.json", MODEL_FORMAT) if form == "custom" else {},
@@ -204,7 +204,7 @@ def starter_card(sizes: Mapping[str, int]) -> str:
     return _dataset_card(
         "dataset_script",
         "starter",
-        DESCRIPTIONS["starter"],
+        str(DESCRIPTIONS["starter"]),
         sizes,
         CODES,
         configs,

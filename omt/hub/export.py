@@ -14,18 +14,18 @@ from transformers import PreTrainedTokenizerFast
 
 import configuration_omt
 import modeling_omt
-from omt.engines.about import METRICS, PROVENANCE, ModelInfo, read_about
-from omt.engines.familiarity import FAMILIARITY
-from omt.engines.transformer import TransformerCoder
 from omt.errors import OmtError
+from omt.files import atomic_folder, write_json, write_text
 from omt.hub.cards import behaviour, write_card
 from omt.hub.onnx_files import NoOnnx, write_onnx
 from omt.hub.twin import NoTwin, open_twin, save_twin
-from omt.io.files import atomic_folder, write_json, write_text
-from omt.io.weights import SHARD_INDEX, WEIGHTS, weight_files, weights_digest
-from omt.loading import load_transformer
-from omt.model.checkpoints import is_omt_model, save_model
-from omt.model.portability import editing, make_portable
+from omt.inference.familiarity import FAMILIARITY
+from omt.inference.loading import load_transformer
+from omt.inference.model.checkpoints import is_omt_model, save_model
+from omt.inference.model.portability import editing, make_portable
+from omt.inference.model_info import METRICS, PROVENANCE, ModelInfo, read_model_info
+from omt.inference.transformer import TransformerCoder
+from omt.inference.weights import SHARD_INDEX, WEIGHTS, weight_files, weights_digest
 
 # With the weights and the records, all that leaves a model folder: no checkpoint, and no log.
 SETTINGS_FILES = (
@@ -118,10 +118,12 @@ def _check_vocabulary(coder: TransformerCoder) -> None:
         and config.pooling == "mean"
         and len(coder.tokenizer) < _WHOLE_VOCABULARY
     )
-    if is_cut and not (coder.about.is_starter_only or getattr(config, "public_vocabulary", False)):
+    if is_cut and not coder.about.is_starter_only:
         raise OmtError(
-            f"The vocabulary of {coder.folder} shows which word pieces its training answers had, "
-            "so it cannot be exported or published. Make the student again with omt distill."
+            "The vocabulary of {folder} shows which word pieces its training answers had, so it "
+            "cannot be exported or published.",
+            "Make the student again with omt distill.",
+            folder=coder.folder,
         )
 
 
@@ -136,23 +138,27 @@ def write_form(coder: TransformerCoder, form: str, folder: Path) -> None:
 
 def load_either_form(folder: Path, scratch: Path) -> TransformerCoder:
     """An OmtForMotiveLevel, from its own folder or from its twin's by way of `scratch`."""
-    about = read_about(folder)
+    about = read_model_info(folder)
     if about.weights and not is_omt_model(str(folder)):
         rebuilt = Path(tempfile.mkdtemp(dir=scratch))
         save_model(*open_twin(folder), rebuilt)
         _write_records(folder, about, rebuilt)
         folder = rebuilt
-    return load_transformer(str(folder), "Publishing")
+    return load_transformer(str(folder))
 
 
 def export(model: str, form: str, output: Path) -> None:
-    coder = load_transformer(model, "Exporting")
+    coder = load_transformer(model)
     source = output.name if output.is_absolute() else output.as_posix()
     with atomic_folder(output) as folder:
         try:
             write_form(coder, form, folder)
         except NoTwin as error:
-            raise OmtError(f"{error} Use the model as it is, or --format onnx.") from error
+            raise OmtError(
+                "{error}", "Use the model as it is, or --format onnx.", error=error.message
+            ) from error
         except NoOnnx as error:
-            raise OmtError(f"{error}\nFor other tools there is also --format stock.") from error
+            raise OmtError(
+                "{error}", "For other tools there is also --format stock.", error=error.message
+            ) from error
         write_card(behaviour(coder), coder.about, folder, source, form)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from huggingface_hub import ModelCard, hf_hub_download
 
-from omt.engines.about import EncoderTerms, ModelInfo
 from omt.errors import OmtError
-from omt.io.files import write_text
+from omt.files import write_text
+from omt.inference.model_info import EncoderTerms, ModelInfo
 
 DATA_LICENCES = {"starter": "apache-2.0", "pse": "cc-by-4.0"}
 OTHER_NAME = "see-license-file"
@@ -76,7 +76,12 @@ def encoder_terms(encoder: str) -> EncoderTerms:
 
 def check_licence(name: str | None) -> None:
     if name is not None and name not in _IDS:
-        raise OmtError(f"--license {name} is no licence id of the Hub. Choose: {', '.join(_IDS)}.")
+        raise OmtError(
+            "--license {name} is no licence id of the Hub.",
+            "Choose: {choices}.",
+            name=name,
+            choices=", ".join(_IDS),
+        )
 
 
 def inherited_terms(about: ModelInfo) -> EncoderTerms:
@@ -93,8 +98,9 @@ def licence_for(about: ModelInfo, chosen: str | None = None) -> Licence:
     binds = any(part in theirs for part in ("-nc", "-sa", "-nd", "gpl"))
     if binds and chosen not in (None, theirs, "other"):
         raise OmtError(
-            f"The model's encoder is under {theirs}, which binds the model too. "
-            f"Give --license {theirs}, or leave that option out."
+            "The model's encoder is under {theirs}, which binds the model too.",
+            "Give --license {theirs}, or leave that option out.",
+            theirs=theirs,
         )
     usual = "other"  # other data may bind the weights to terms that only the publisher knows
     if about.is_starter_only:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from omt.engines.transformer import TransformerCoder
 from omt.errors import OmtError, first_line, require
-from omt.model.tokenization import encode
+from omt.inference.model.tokenization import encode
+from omt.inference.transformer import TransformerCoder
 
 LEAST_AGREEMENT = 0.97
 # Where transformers.js looks for them.
@@ -38,11 +38,11 @@ def write_onnx(coder: TransformerCoder, path: Path) -> None:
     try:
         require("onnxscript", "fast")
     except OmtError as error:
-        raise NoOnnx(str(error)) from error
+        raise NoOnnx(error.message) from error
     if not hasattr(coder.tokenizer, "backend_tokenizer"):
         raise NoOnnx("This model's tokenizer cannot run without transformers.")
     if sum(parameter.nbytes for parameter in coder.model.parameters()) > _LARGEST_FILE:
-        raise NoOnnx("This model is past the 2 GB of one ONNX file. Distil it with omt distill.")
+        raise NoOnnx("This model is past the 2 GB of one ONNX file.", "Distil it with omt distill.")
     sample = coder.tokenizer(["a", "a a"], padding=True, return_tensors="pt")
     axes = {0: "answers", 1: "tokens"}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it warns about torchvision
@@ -58,7 +58,9 @@ def write_onnx(coder: TransformerCoder, path: Path) -> None:
                 verbose=False,
             )
         except torch.onnx.OnnxExporterError as error:
-            raise NoOnnx(f"torch cannot export this encoder: {first_line(error)}") from error
+            raise NoOnnx(
+                "torch cannot export this encoder: {cause}", cause=first_line(error)
+            ) from error
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with the paths of this computer
     path.parent.mkdir(exist_ok=True)

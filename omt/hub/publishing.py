@@ -5,9 +5,8 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-from omt.data.corpora import STARTER, load_corpus
-from omt.data.corpus import DEFAULT_SEED, Corpus
-from omt.engines.transformer import TransformerCoder
+from omt.corpus import DEFAULT_SEED, Corpus
+from omt.corpus.starter import starter_corpus
 from omt.errors import OmtError
 from omt.hub.cards import Publication, Widget, behaviour, write_card
 from omt.hub.export import write_form
@@ -17,6 +16,8 @@ from omt.hub.repository import Repository
 from omt.hub.staging import stage_dataset, stage_metric
 from omt.hub.twin import NoTwin
 from omt.hub.widget import stage_widget
+from omt.inference.transformer import TransformerCoder
+from omt.messages import Message
 
 logger = logging.getLogger(__name__)
 
@@ -28,14 +29,15 @@ def _check_student(student: TransformerCoder, teacher: TransformerCoder) -> None
     recorded = student.about.provenance.get("teacher")
     if not recorded or recorded["weights_digest"] != teacher.about.weights:
         raise OmtError(
-            f"{student.folder} is not a student of this model's weights, or was changed since. "
-            "Make one with omt distill, or leave out --student."
+            "{folder} is not a student of this model's weights, or was changed since.",
+            "Make one with omt distill, or leave out --student.",
+            folder=student.folder,
         )
 
 
 def _checking_texts(seed: int) -> list[str]:
     """Starter answers, and unseen ones first: a model is surer of those that it learnt from."""
-    rows = list(load_corpus(STARTER).with_splits(seed).rows)
+    rows = list(starter_corpus().with_splits(seed).rows)
     random.Random(seed).shuffle(rows)
     rows.sort(key=lambda row: row.split == "train")
     return [row.text for row in rows[:_CHECKED_ANSWERS]]
@@ -61,7 +63,7 @@ def _stage_models(
     try:
         models["stock"] = _stage_model(root, f"{repo}-stock", coder, "stock")
     except NoTwin as error:
-        logger.warning("%s %s-stock is left out.", error, repo)
+        logger.warning(Message("{error} {repo}-stock is left out.", error=error, repo=repo))
         (root / "models" / f"{repo}-stock").rmdir()
     if student:
         models["student"] = _stage_model(root, f"{repo}-student", student, "custom")
@@ -69,19 +71,26 @@ def _stage_models(
 
 
 def _add_browser_files(coder: TransformerCoder, staged: Repository) -> BrowserFiles | None:
-    logger.info("Writing and checking the widget's ONNX files")
+    logger.info(Message("Writing and checking the widget's ONNX files"))
     texts = _checking_texts(coder.about.provenance.get("seed", DEFAULT_SEED))
     try:
         files = write_browser_files(coder, staged.folder, texts)
     except NoOnnx as error:
-        logger.warning("The widget is left out. %s", error)
+        logger.warning(Message("The widget is left out. {error}", error=error.message))
         return None
     logger.info(
-        "The quantised file (%.0f MB) keeps %.1f%% of the codes of %d starter answers. "
-        "The widget uses %s.",
-        *(files.quantised_size / 1e6, 100 * files.agreement, files.answers),
-        "it" if files.is_quantised else f"the full one ({files.full_size / 1e6:.0f} MB)",
+        Message(
+            "The quantised file ({size:.0f} MB) keeps {share:.1%} of the codes of {n} starter "
+            "answers.",
+            size=files.quantised_size / 1e6,
+            share=files.agreement,
+            n=files.answers,
+        )
     )
+    if not files.is_quantised:
+        logger.info(
+            Message("The widget uses the full one ({size:.0f} MB).", size=files.full_size / 1e6)
+        )
     return files
 
 

@@ -10,7 +10,7 @@ from omt.hub import uploading
 from omt.hub.cards import behaviour, write_card
 from omt.hub.export import write_form
 from omt.hub.repository import Repository, check_id
-from omt.loading import load_transformer
+from omt.inference.loading import load_transformer
 
 
 class Destination(NamedTuple):
@@ -23,11 +23,15 @@ def destination(arguments: Mapping[str, Any], output: Path) -> Destination | Non
     """Where these fields of TrainingArguments want the model. It is checked before training."""
     if not arguments.get("push_to_hub"):
         if named := [name for name in arguments if name.startswith("hub_")]:
-            raise OmtError(f"{named[0]} has no effect without push_to_hub. Add that.")
+            raise OmtError(
+                "{named} has no effect without push_to_hub.", "Add that.", named=named[0]
+            )
         return None
     for name in ("hub_strategy", "hub_always_push", "hub_revision"):
         if arguments.get(name) not in (None, False, "end"):
-            raise OmtError(f"Only the finished model is pushed, to main. Leave out {name}.")
+            raise OmtError(
+                "Only the finished model is pushed, to main.", "Leave out {name}.", name=name
+            )
     token = arguments.get("hub_token")
     uploading.check_token(token)
     repo = arguments.get("hub_model_id") or output.resolve().name
@@ -37,7 +41,7 @@ def destination(arguments: Mapping[str, Any], output: Path) -> Destination | Non
 
 
 def push(folder: Path, target: Destination) -> None:
-    coder = load_transformer(str(folder), "Pushing", device="cpu")
+    coder = load_transformer(str(folder), device="cpu")
     with tempfile.TemporaryDirectory() as root:
         staged = Repository.create(Path(root), target.id, "model")
         write_form(coder, "custom", staged.folder)
@@ -46,4 +50,9 @@ def push(folder: Path, target: Destination) -> None:
             uploading.upload([staged], target.public, target.token)
         except OmtError as error:
             again = f"omt publish --model {folder} --repo {target.id}"
-            raise OmtError(f"{error}\nThe model is saved. To upload it, run: {again}") from error
+            raise OmtError(
+                "{problem} The model is saved.",
+                "To upload it, run: {again}",
+                again=again,
+                problem=error.message,
+            ) from error

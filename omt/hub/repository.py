@@ -6,12 +6,16 @@ from pathlib import Path
 from typing import Any, Self
 
 from omt.errors import OmtError
-from omt.io.files import write_text
+from omt.files import write_text
 
 
 def check_id(repo: str, option: str) -> None:
     if not re.fullmatch(r"(?!.*(--|\.\.))\w[\w.-]*/\w([\w.-]{0,80}\w)?", repo, re.ASCII):
-        raise OmtError(f"{option} {repo} is not of the form OWNER/NAME, as in my-lab/omt-coder.")
+        raise OmtError(
+            "{option} {repo} is not of the form OWNER/NAME, as in my-lab/omt-coder.",
+            option=option,
+            repo=repo,
+        )
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 
 from dataset_script import omt_dataset as builder
-from omt.data.corpus import Corpus
-from omt.data.hub_datasets import as_dataset, codes_of
+from omt.corpus import Corpus
+from omt.corpus.hub_datasets import as_dataset, codes_of
+from omt.files import write_text
 from omt.hub.cards import dataset_card
 from omt.hub.licences import DATA_LICENCES, OTHER_TEXT
 from omt.hub.repository import Repository
-from omt.io.files import write_text
 from omt.metrics.omt_metric import omt_metric, scores
 
 
@@ -22,7 +22,7 @@ def stage_dataset(root: Path, repo: str, corpus: Corpus) -> Repository:
     # Not named after the repository: datasets refuses one that has a script of its own name.
     shutil.copyfile(builder.__file__, staged.folder / "omt_dataset.py")
     card = dataset_card(
-        staged.id, corpus.kind, corpus.description, dataset.num_rows, codes_of(corpus)
+        staged.id, corpus.kind, str(corpus.description), dataset.num_rows, codes_of(corpus)
     )
     write_text(staged.folder / "README.md", card)
     if corpus.kind not in DATA_LICENCES:

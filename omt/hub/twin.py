@@ -12,7 +12,7 @@ from transformers import AutoModelForSequenceClassification
 from configuration_omt import OmtConfig
 from modeling_omt import OmtForMotiveLevel
 from omt.errors import OmtError
-from omt.model.checkpoints import open_model, opening, save_model
+from omt.inference.model.checkpoints import open_model, opening, save_model
 
 # Folding loses how a code's logit splits into its motive's and its level's. This file keeps it.
 HEADS = "omt_heads.safetensors"
@@ -40,10 +40,11 @@ def _agree(model: OmtForMotiveLevel, twin: Any) -> bool:
 def stock_twin(model: OmtForMotiveLevel) -> Any:
     """Whether a family allows one is found by trying: the twin must give the model's logits."""
     config: Any = copy.deepcopy(model.config.encoder_config)
-    reads = "the mean of all tokens" if model.config.pooling == "mean" else "the first token"
     refusal = NoTwin(
-        f"This model has no stock twin: it reads {reads} in a way that transformers' own "
-        f"classifier for {config.model_type} does not."
+        "This model has no stock twin: transformers' own classifier for {family} cannot pool its "
+        "tokens by {pooling} as it does.",
+        family=config.model_type,
+        pooling=model.config.pooling,
     )
     config.id2label, config.label2id = model.config.id2label, model.config.label2id
     config.update({name: getattr(model.config, name) for name in _SHARED_SETTINGS})
@@ -111,4 +112,8 @@ def open_twin(folder: Path) -> tuple[OmtForMotiveLevel, Any]:
             model.load_state_dict(stored, strict=False)
             if _fit_heads(model, last) and _agree(model, twin):
                 return model, tokenizer
-    raise OmtError(f"{folder} is no twin of an OmtForMotiveLevel. Give one that omt export wrote.")
+    raise OmtError(
+        "{folder} is no twin of an OmtForMotiveLevel.",
+        "Give one that omt export wrote.",
+        folder=folder,
+    )

@@ -6,18 +6,18 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub import HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError
 
 from omt import __version__
 from omt.errors import OmtError, first_line
 from omt.hub.licences import OTHER_TEXT
 from omt.hub.repository import Repository
+from omt.messages import Message, joined
 
 logger = logging.getLogger(__name__)
 
@@ -25,14 +25,10 @@ Result = TypeVar("Result")
 
 _BUSY, _PAUSES = (429, 503), (2, 10, 30, 120)  # seconds
 _NO_ROOM = re.compile(r"quota|storage|no room", re.IGNORECASE)
-_AGAIN = "Its old version is untouched, and it is safe to run the command again."
-_PAID_PLAN = (
-    "A Space that runs a server, as the app does, needs a paid plan on Hugging Face. "
-    "Without one, use the widget, which is free, or run omt app on your own computer."
-)
+_AGAIN = Message("Its old version is untouched, and it is safe to run the command again.")
 # What an earlier upload may have left. Anything else is the owner's and stays.
 _OURS = (
-    *("data/*", "omt/*", "onnx/*", "*.safetensors", "*.index.json", "pytorch_model*.bin"),
+    *("data/*", "onnx/*", "*.safetensors", "*.index.json", "pytorch_model*.bin"),
     *("metrics.json", "provenance.json", "familiarity.json", "*_omt.py"),
     *("tokenizer*.json", "special_tokens_map.json", "added_tokens.json"),
     *("vocab.*", "merges.txt", "*.model", "LICENSE"),
@@ -42,8 +38,8 @@ _OURS = (
 def check_token(token: str | None = None) -> None:
     if not (token or get_token()):
         raise OmtError(
-            "There is no Hugging Face token. Run `hf auth login` or set HF_TOKEN, with write "
-            "access. --dry-run FOLDER needs none."
+            "There is no Hugging Face token.",
+            "Run `hf auth login` or set HF_TOKEN, with write access. --dry-run FOLDER needs none.",
         )
 
 
@@ -52,14 +48,15 @@ def account(token: str | None) -> str:
         return str(HfApi(token=token).whoami()["name"])
     except Exception as error:  # the client raises its own types, and those of its HTTP library
         raise OmtError(
-            f"The Hub did not say whose token this is ({first_line(error)}). Check the token and "
-            "the network, or name the repository as OWNER/NAME."
+            "The Hub did not say whose token this is ({cause}).",
+            "Check the token and the network, or name the repository as OWNER/NAME.",
+            cause=first_line(error),
         ) from error
 
 
 def _refusal(error: BaseException | None) -> HfHubHTTPError | None:
     """The client wraps some of the Hub's refusals, and passes on others."""
-    while error and not isinstance(error, HfHubHTTPError):
+    while error is not None and not isinstance(error, HfHubHTTPError):
         error = error.__cause__
     return error
 
@@ -72,20 +69,32 @@ def _talking_about(repo: Repository) -> Iterator[None]:
         raise
     except Exception as error:
         if not (cause := _refusal(error)):
-            problem = f"The Hub could not be reached for {repo.id} ({first_line(error)})."
-            raise OmtError(f"{problem} Check the network. {_AGAIN}") from error
-        status = cause.response.status_code
-        if status == 402 and repo.sdk not in (None, "static"):
-            raise OmtError(f"The Hub refused {repo.id} (HTTP 402). {_PAID_PLAN}") from error
-        fix = ""
+            raise OmtError(
+                "The Hub could not be reached for {id} ({cause}).",
+                "Check the network. {again}",
+                id=repo.id,
+                cause=first_line(error),
+                again=_AGAIN,
+            ) from error
+        status, fixes = cause.response.status_code, []
         if _NO_ROOM.search(cause.server_message or "") or status in (402, 413):
-            fix = "The account's storage is full: delete something there, or raise its quota. "
+            fixes = [
+                Message(
+                    "The account's storage is full: delete something there, or raise its quota."
+                )
+            ]
         elif status in _BUSY:
-            fix = "It is busy, so wait a few minutes. "
+            fixes = [Message("It is busy, so wait a few minutes.")]
         elif status in (401, 403):
-            fix = "Check that the token may write to that account. "
-        reason = f"HTTP {status}, {cause.server_message or 'no reason given'}"
-        raise OmtError(f"The Hub refused {repo.id} ({reason}). {fix}{_AGAIN}") from error
+            fixes = [Message("Check that the token may write to that account.")]
+        reason = cause.server_message or Message("no reason given")
+        refused = Message(
+            "The Hub refused {id} (HTTP {status:d}, {reason}).",
+            id=repo.id,
+            status=status,
+            reason=reason,
+        )
+        raise OmtError(joined([refused, *fixes, _AGAIN])) from error
 
 
 def _patiently(repo: Repository, call: Callable[[], Result]) -> Result:
@@ -100,7 +109,9 @@ def _patiently(repo: Repository, call: Callable[[], Result]) -> Result:
                     raise
                 asked = refusal.response.headers.get("Retry-After", "")
                 seconds = min(int(asked), _PAUSES[-1]) if asked.isdecimal() else pause
-                logger.warning("The Hub is busy. Trying again in %d s.", seconds)
+                logger.warning(
+                    Message("The Hub is busy. Trying again in {seconds} s.", seconds=seconds)
+                )
                 time.sleep(seconds)
         return call()
 
@@ -113,11 +124,14 @@ def _prepare(api: HfApi, repo: Repository, public: bool) -> list[str]:
     info: Any = api.repo_info(repo.id, repo_type=repo.type)
     if not public and not info.private:
         raise OmtError(
-            f"{repo.id} exists and is public, so nothing was uploaded to it. "
-            "Add --public, make it private on the Hub, or choose another --repo."
+            "{id} exists and is public, so nothing was uploaded to it.",
+            "Add --public, make it private on the Hub, or choose another --repo.",
+            id=repo.id,
         )
     if public and info.private:
-        logger.warning("%s stays private. Change that in its settings on the Hub.", repo.id)
+        logger.warning(
+            Message("{id} stays private. Change that in its settings on the Hub.", id=repo.id)
+        )
     return [sibling.rfilename for sibling in info.siblings or []]
 
 
@@ -128,22 +142,13 @@ def _has_owners_licence(api: HfApi, repo: Repository) -> bool:
 
 
 def _commit(api: HfApi, repo: Repository, present: Sequence[str]) -> None:
-    files = repo.files()
-    if "LICENSE" in present and _has_owners_licence(api, repo):
-        files.pop("LICENSE", None)
-        present = [name for name in present if name != "LICENSE"]
-    stale = [
-        name
-        for name in present
-        if name not in files and any(fnmatchcase(name, pattern) for pattern in _OURS)
-    ]
-    api.create_commit(
-        repo.id,
-        [
-            *(CommitOperationAdd(name, path) for name, path in files.items()),
-            *map(CommitOperationDelete, stale),
-        ],
+    spared = ["LICENSE"] if "LICENSE" in present and _has_owners_licence(api, repo) else []
+    api.upload_folder(
+        repo_id=repo.id,
         repo_type=repo.type,
+        folder_path=repo.folder,
+        ignore_patterns=spared,
+        delete_patterns=[pattern for pattern in _OURS if pattern not in spared],
         commit_message=f"Publish with omt-coder {__version__}",
     )
 
@@ -154,4 +159,4 @@ def upload(repositories: Sequence[Repository], public: bool, token: str | None =
     present = [_patiently(repo, partial(_prepare, api, repo, public)) for repo in repositories]
     for repo, files in zip(repositories, present, strict=True):
         _patiently(repo, partial(_commit, api, repo, files))
-        logger.info("Published %s %s", repo.type, repo.id)
+        logger.info(Message("Published {type} {id}", type=repo.type, id=repo.id))

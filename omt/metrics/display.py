@@ -66,7 +66,7 @@ def scores_text(scores: Mapping[str, Any], details: bool = True) -> str:
     return "\n\n".join(parts)
 
 
-def result_text(metrics: Mapping[str, Any], data: str) -> str:
+def result_text(metrics: Mapping[str, Any], data: object) -> str:
     """The short scores of a training's held-out rows: its test split, or else dev."""
     split = "test" if "test" in metrics else "dev"
     return f"The {split} split of {data}\n{scores_text(metrics[split], details=False)}"

@@ -1,39 +1,90 @@
 """What the user should be told about a study, wherever its results are shown."""
 
-from omt.engines.about import notices_for
-from omt.engines.familiarity import study_warning
-from omt.study.records import UNLEARNT, Filter
+from omt.messages import Message, Plural, Remedy
+from omt.messages.caveats import notices
+from omt.study.records import SEEN, UNLEARNT, Filter
 from omt.study.store import Store
 
+_FEWEST_UNFAMILIAR, _SHARE_UNFAMILIAR = 5, 0.15
 
-def after_coding(store: Store) -> list[str]:
-    """On how the model chose its codes, and whether it knew such answers."""
-    runs = store.current_runs()
+
+def on_answers(store: Store) -> list[Message]:
+    """Whether the model knew such answers."""
+    runs, notes = store.current_runs(), []
     unfamiliar = sum(store.predicted(run.number, "unfamiliar") for run in runs)
     coded = sum(store.predicted(run.number) for run in runs)
-    notes = [*(run.note for run in runs), study_warning(unfamiliar, coded)]
-    flagged = store.find(Filter(flag=UNLEARNT)) if runs else []
-    if waiting := sum(answer.awaits_human for answer in flagged):
+    if unfamiliar >= max(_FEWEST_UNFAMILIAR, _SHARE_UNFAMILIAR * coded):
         notes.append(
-            f"Answers in a language that the model did not learn: {waiting:,}. They have no code, "
-            "and their writers no scores, until a human codes them (omt review). "
-            "Or code the study with --model starter-multilingual."
+            Message(
+                "This study is unlike the model's training data: {n} of {total} answers are "
+                "flagged unfamiliar, where a few per cent is usual. The codes and their confidence "
+                "may be far off.",
+                "Check the answer columns, and have a human code a sample.",
+                n=unfamiliar,
+                total=coded,
+            )
         )
-    return [note for note in dict.fromkeys(notes) if note]
+    if waiting := sum(answer.awaits_human for answer in store.find(Filter(flag=UNLEARNT))):
+        notes.append(
+            Message(
+                "Answers in a language that the model did not learn: {n}. They have no code, and "
+                "their writers no scores, until a human codes them.",
+                Remedy(
+                    "Use omt review, or code the study with --model starter-multilingual.",
+                    "Code them by hand, or choose the starter model for other languages.",
+                ),
+                n=waiting,
+            )
+        )
+    return notes
 
 
-def cautions(store: Store) -> list[str]:
+def _overlap_is_unknown(store: Store) -> bool:
+    """A table shows only that the check found something, and a copy of a model has no record."""
+    return any(
+        "table" in run.kinds
+        and not run.facts.get("overlap_checked")
+        and not store.predicted(run.number, SEEN)
+        for run in store.current_runs()
+    )
+
+
+def cautions(store: Store) -> list[Message]:
     """They quote no answer and name no participant."""
     runs = store.current_runs()
-    notes = [*store.contents.notes, *notices_for(run.training_data for run in runs)]
-    notes += after_coding(store)
+    notes = [*notices(kind for run in runs for kind in run.kinds), *store.contents.notes]
+    notes += on_answers(store)
     if any(run.variant for run in runs) and (uncoded := store.uncoded()):
-        notes.append(f"The model has yet to code {uncoded:,} answers. Run omt code on the study.")
+        notes.append(
+            Plural(
+                "The model has yet to code {n} answer.",
+                "The model has yet to code {n} answers.",
+                Remedy("Run omt code on the study.", "Start it in the overview."),
+                n=uncoded,
+            )
+        )
     if len({run.model for run in runs}) > 1:
-        notes.append("The codes come from several models. Code all answers with one.")
+        notes.append(Message("The codes come from several models.", "Code all answers with one."))
+    if _overlap_is_unknown(store):
+        notes.append(
+            Message(
+                "The model learnt from a lab's own table, and there is no record here of whether "
+                "this study's answers were in it. If they were, its figures are flattered."
+            )
+        )
     if disputed := store.count(Filter(disputed=True)):
         notes.append(
-            f"The coders disagree on {disputed:,} answers, which keep the model's code, or have "
-            "none, until someone decides (omt review --adjudicate)."
+            Plural(
+                "The coders disagree on {n} answer. Until someone decides, the scores use the "
+                "model's code, the estimates give each coder's an equal share, and the first "
+                "counts for agreement.",
+                "The coders disagree on {n} answers. Until someone decides, the scores use the "
+                "model's code, the estimates give each coder's an equal share, and the first "
+                "counts for agreement.",
+                Remedy(
+                    "Settle this with omt review --adjudicate.", "Settle this under “Human coding”."
+                ),
+                n=disputed,
+            )
         )
     return notes

@@ -4,9 +4,10 @@ import json
 import logging
 from pathlib import Path
 
-from omt.io.files import write_text
-from omt.io.sheet import Sheet
-from omt.io.writing import write_table
+from omt.files import write_text
+from omt.files.sheet import Sheet
+from omt.files.tables import write_table
+from omt.messages import Message
 from omt.scheme import CODES, LEVELS, MOTIVE_NAMES, code_name
 
 logger = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ def _is_ours(path: Path, start: str, end: str) -> bool:
     """Whether there is no such file, or one that begins and ends as omt wrote it."""
     text = path.read_text("utf-8-sig", errors="replace").strip() if path.exists() else start + end
     if not (text.startswith(start) and text.endswith(end)):
-        logger.warning("%s has been edited, so it was left as it is.", path)
+        logger.warning(Message("{path} has been edited, so it was left as it is.", path=path))
         return False
     return True
 

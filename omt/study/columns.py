@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from omt.io.names import plain
-from omt.io.sheet import Sheet
-from omt.io.variables import Cell, Variable
+from omt.files.sheet import Sheet
+from omt.files.variables import Cell, Variable
 from omt.scheme import code_name
+from omt.survey.cells.names import plain
 
 CODE_BY = "code_by_"  # before a coder's name
 SUGGESTED = "suggested"  # a review sheet's column for the model's code

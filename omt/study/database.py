@@ -8,9 +8,10 @@ from importlib.resources import files
 from pathlib import Path
 
 from omt.errors import OmtError
+from omt.messages import Message, Remedy
 
 SUFFIX = ".omt"
-STUDY_FORMAT = 1
+STUDY_FORMAT = 2
 _APPLICATION = int.from_bytes(b"OMTs")
 _PATIENCE = 60  # seconds to wait for another process's transaction
 
@@ -20,11 +21,15 @@ Parameters = Sequence[Value] | Mapping[str, Value]
 _ANY_TABLE = "SELECT 1 FROM sqlite_master"
 _UNREADABLE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
 _FIXES = {
-    sqlite3.SQLITE_BUSY: "Another program is holding it. Close that program, and try again",
-    sqlite3.SQLITE_FULL: "The disk is full. Make room, and try again",
-    sqlite3.SQLITE_IOERR: "Check the disk and its free space, and try again",
-    sqlite3.SQLITE_READONLY: "It or its folder is read-only. Copy it to a folder of your own",
-    sqlite3.SQLITE_CANTOPEN: "Check that you may read it, and write to its folder",
+    sqlite3.SQLITE_BUSY: Message(
+        "Another program is holding it. Close that program, and try again."
+    ),
+    sqlite3.SQLITE_FULL: Message("The disk is full. Make room, and try again."),
+    sqlite3.SQLITE_IOERR: Message("Check the disk and its free space, and try again."),
+    sqlite3.SQLITE_READONLY: Message(
+        "It or its folder is read-only. Copy it to a folder of your own."
+    ),
+    sqlite3.SQLITE_CANTOPEN: Message("Check that you may read it, and write to its folder."),
 }
 
 
@@ -71,7 +76,7 @@ class Database:
         self.path = path
         self._lock = threading.RLock()
         if path and not path.is_file():
-            raise OmtError(f"{path} does not exist. Check the name and the folder.")
+            raise OmtError("{path} does not exist.", "Check the name and the folder.", path=path)
         with self._faults():
             self._connection = sqlite3.connect(
                 _uri(path) if path else "",
@@ -91,10 +96,20 @@ class Database:
             stamp = f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {STUDY_FORMAT};"
             self._connection.executescript(stamp + _script("schema.sql"))
         if self.rows("PRAGMA application_id")[0][0] != _APPLICATION:
-            raise OmtError(f"{self.path} is not a study. Give the file that omt code wrote.")
+            raise OmtError(
+                "{path} is not a study.",
+                Remedy(
+                    "Give the file that omt code wrote.",
+                    "To start one from a survey export, choose “New study”.",
+                ),
+                path=self.path,
+            )
         if (version := self.rows("PRAGMA user_version")[0][0]) > STUDY_FORMAT:
             raise OmtError(
-                f"{self.path} has format {version}, from a newer release. Upgrade omt-coder."
+                "{path} has format {version:d}, from a newer release.",
+                "Upgrade omt-coder.",
+                path=self.path,
+                version=version,
             )
         self._connection.create_function("casefold", 1, str.casefold, deterministic=True)
         self._connection.executescript("PRAGMA foreign_keys = ON;" + _script("views.sql"))
@@ -104,16 +119,26 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            name = path or self.path or "The temporary folder"
+            name = path or self.path or Message("The temporary folder")
             if isinstance(error, sqlite3.ProgrammingError | sqlite3.IntegrityError):
-                raise OmtError(f"The study refused this ({error}). Nothing changed.") from error
+                raise OmtError(
+                    "The study refused this ({error}). Nothing changed.", error=error
+                ) from error
             if fix := _FIXES.get(error.sqlite_errorcode & 0xFF):
                 raise OmtError(
-                    f"{name} cannot be used ({error}). {fix}. What was saved before is unharmed."
+                    "{name} cannot be used ({error}). {fix} What was saved before is unharmed.",
+                    name=name,
+                    error=error,
+                    fix=fix,
                 ) from error
             raise OmtError(
-                f"{name} is damaged or is not a study ({error}). "
-                "Give the file that omt code wrote, or a backup of it."
+                "{name} is damaged or is not a study ({error}).",
+                Remedy(
+                    "Give the file that omt code wrote, or a backup of it.",
+                    "Open a backup of it. To start one from a survey export, choose “New study”.",
+                ),
+                name=name,
+                error=error,
             ) from error
 
     def rows(self, query: str, parameters: Parameters = ()) -> list[tuple]:

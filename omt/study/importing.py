@@ -4,17 +4,18 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
+from omt.blanks import is_empty
 from omt.errors import OmtError
-from omt.layouts.answers import PERSON_FLAGS, Answer, is_empty
-from omt.layouts.survey import Survey
+from omt.messages import Message, Remedy
+from omt.messages.caveats import description_from, kinds_named_in
 from omt.study.matching import letters
 from omt.study.origins import Origins
 from omt.study.records import Coding, Contents, Run
 from omt.study.store import Store, StoredAnswer, StoredPrediction, pack
+from omt.survey.answers import PERSON_FLAGS, Answer
+from omt.survey.survey import Survey
 
-_PAGE = 2000
 _OWN_FLAGS = {*PERSON_FLAGS, "non_answer", "spreadsheet_error", "empty"}  # the rest are a model's
 _DERIVED_FLAGS = {"disputed"}
 
@@ -23,7 +24,7 @@ class AnotherStudyError(OmtError):
     """The table contradicts what the study holds."""
 
 
-def _merged(before: Contents, survey: Survey, notes: list[str]) -> Contents:
+def _merged(before: Contents, survey: Survey, notes: list[Message]) -> Contents:
     variables = {variable.name: variable for variable in (*before.variables, *survey.variables)}
     return Contents(
         has_ids=before.has_ids or survey.has_ids,
@@ -32,7 +33,7 @@ def _merged(before: Contents, survey: Survey, notes: list[str]) -> Contents:
         has_pictures=before.has_pictures or survey.has_pictures,
         has_waves=before.has_waves or survey.has_waves,
         variables=tuple(variables.values()),
-        summary=(*survey.summary, *notes),
+        summary=(*survey.summary, *map(str, notes)),
         findings=tuple(dict.fromkeys((*before.findings, *survey.warnings))),
         notes=tuple(dict.fromkeys((*before.notes, *notes))),
     )
@@ -45,10 +46,10 @@ class _Numbering:
         self._store, self._survey = store, survey
         self.before = self.last = store.size
         self.met = 0
-        self._known: dict[str, list[tuple[int, int | None]]] = defaultdict(list)
+        self._known: dict[str, list[tuple[int, str | None]]] = defaultdict(list)
         self._repeats: Counter[str] = Counter()
         for answer in store.answers():
-            key = hash(letters(answer.text)) if answer.is_given else None
+            key = letters(answer.text) if answer.is_given else None
             self._known[answer.id].append((answer.number, key))
 
     def __call__(self, answer: Answer) -> int:
@@ -59,11 +60,19 @@ class _Numbering:
         number, key = known[self._repeats[answer.id]]
         self._repeats[answer.id] += 1
         self.met += 1
-        if key not in (None, hash(letters(answer.text))):  # an empty one may have been filled in
+        if key not in (None, letters(answer.text)):  # an empty one may have been filled in
             raise AnotherStudyError(
-                f"{self._survey.table.path}, row {answer.row}: the answer {answer.id!r} has "
-                f"another text in {self._store.name}, so nothing was added. Give the columns and "
-                "ids as before; or, for another study, give another name or --overwrite."
+                "{path}, row {row:d}: The answer {id!r} has another text in {study}, so nothing "
+                "was added.",
+                Remedy(
+                    "Give the columns and ids as before; or, for another study, give another name "
+                    "or --overwrite.",
+                    "Mark the same columns as before.",
+                ),
+                path=self._survey.table.path,
+                row=answer.row,
+                id=answer.id,
+                study=self._store.name,
             )
         return number
 
@@ -80,7 +89,7 @@ class _Codes:
 
     def take(self, number: int, answer: Answer) -> tuple[int | None, list[str]]:
         """Returns the run of the row's code, and those of its flags that belong to the answer."""
-        guess, codings, _ = self.origins.read(answer)
+        guess, codings = self.origins.read(answer)
         self._codings += [
             coding._replace(answer=number)
             for coding in codings
@@ -92,7 +101,9 @@ class _Codes:
         model, data = (self.origins.cell(answer, name) for name in ("model", "training_data"))
         if (key := (model, data, guess.source)) not in self._runs:
             codes = self.origins.codes if guess.source == "model" else ()
-            self._runs[key] = self._store.start_run(Run(model, data, codes, guess.source))
+            self._runs[key] = self._store.start_run(
+                Run(model, description_from(data), codes, guess.source, kinds_named_in(data))
+            )
         models = " ".join(flag for flag in flags if flag not in _OWN_FLAGS)
         self._predictions.append(
             StoredPrediction(
@@ -104,12 +115,11 @@ class _Codes:
     def save(self) -> None:
         self._store.add_predictions(self._predictions)
         self._store.add_codings(self._codings)
-        self._predictions, self._codings = [], []
 
 
 def _rows(survey: Survey, numbering: _Numbering, codes: _Codes | None) -> Iterator[StoredAnswer]:
     names = [variable.name for variable in survey.variables]
-    for answer in survey.answers():
+    for answer in survey.answers:
         number = numbering(answer)
         run, flags = codes.take(number, answer) if codes else (None, [])
         if survey.has_texts and is_empty(answer.text):
@@ -125,7 +135,7 @@ def _rows(survey: Survey, numbering: _Numbering, codes: _Codes | None) -> Iterat
             answer.text,
             " ".join(dict.fromkeys(flags)) if flags else "",
             json.dumps(kept) if kept else "{}",
-            run or 0,
+            run,
         )
 
 
@@ -138,21 +148,30 @@ def add_survey(store: Store, survey: Survey, origins: Origins | None = None) -> 
         before = store.contents
         if store.size and before.has_waves != survey.has_waves:
             raise AnotherStudyError(
-                f"Only one of {store.name} and {survey.table.path} has waves. Give --wave-column "
-                "for both; or, for another study, give another name or --overwrite."
+                "Only one of {study} and {path} has waves.",
+                Remedy(
+                    "Give --wave-column for both; or, for another study, give another name or "
+                    "--overwrite.",
+                    "Mark the same columns as before.",
+                ),
+                study=store.name,
+                path=survey.table.path,
             )
         if before.has_texts and not survey.has_texts:
             raise OmtError(
-                f"{survey.table.path} has no answers to add to {store.name}. "
-                "To add its codes, give it to omt review --apply."
+                "{path} has no answers to add to {study}.",
+                Remedy(
+                    "To add its codes, give it to omt review --apply.",
+                    "To add its codes, read it under “Human coding”.",
+                ),
+                path=survey.table.path,
+                study=store.name,
             )
         numbering = _Numbering(store, survey)
         codes = _Codes(store, origins) if origins else None
-        rows = _rows(survey, numbering, codes)
-        while page := list(islice(rows, _PAGE)):
-            store.add_answers(page)
-            if codes:
-                codes.save()
+        store.add_answers(list(_rows(survey, numbering, codes)))
+        if codes:
+            codes.save()
         contents = _merged(before, survey, origins.notes() if origins else [])
         if numbering.before:
             added = (

@@ -2,13 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections import defaultdict
 
 from omt.errors import OmtError
-from omt.layouts.answers import Answer
-from omt.layouts.survey import Survey
-from omt.study.database import Database
 from omt.study.store import Store
+from omt.survey.answers import Answer
+from omt.survey.survey import Survey
 
 _ZEROS = re.compile(r"(?<!\d)0+(?=\d)|(?<=\d)[.,]0+$")
 
@@ -39,38 +38,27 @@ def _names(answer_id: str, participant: str, wave: str, picture: str) -> list[st
     return [f"id {answer_id}", f"like {resaved(answer_id)}", *place]
 
 
-def _entries(store: Store) -> Iterator[tuple[str, str, int]]:
-    for answer in store.answers():
-        text = fingerprint(answer.text)
-        for name in _names(answer.id, answer.participant, answer.wave, answer.picture):
-            yield name, text, answer.number
-
-
 class Matcher:
     """By the id as written; else without its zeros; else by participant, wave and picture."""
 
     def __init__(self, store: Store) -> None:
         self._name, self._contents = store.name, store.contents
         if not self._contents.has_ids:
-            raise OmtError(f"{store.name} has no column 'id'. Rows are matched by id, so add one.")
+            raise OmtError(
+                "{study} has no column 'id'.",
+                "Rows are matched by id, so add one.",
+                study=store.name,
+            )
         self.unchecked: list[str] = []  # ids that matched loosely, with no text to confirm it
-        self._twins: dict[tuple[str, str | None], list[int]] = {}  # looked up once for all of them
-        self._index = Database()  # rather than a dict, so that memory stays flat
-        with self._index.transaction() as sql:
-            sql.execute("CREATE TABLE names (name, text, number)")
-            sql.executemany("INSERT INTO names VALUES (?, ?, ?)", _entries(store))
-            sql.execute("CREATE INDEX by_name ON names (name, text, number)")
+        self._index: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+        for answer in store.answers():
+            text = fingerprint(answer.text)
+            for name in _names(answer.id, answer.participant, answer.wave, answer.picture):
+                self._index[name, text].append(answer.number)
+                self._index[name, None].append(answer.number)
 
     def _numbers(self, name: str, text: str | None = None) -> list[int]:
-        """Without a text, just enough of them to tell whether there is one."""
-        if twins := self._twins.get((name, text)):
-            return twins
-        which, given = ("LIMIT 2", (name,)) if text is None else ("AND text = ?", (name, text))
-        rows = self._index.rows(f"SELECT number FROM names WHERE name = ? {which}", given)
-        numbers = [number for (number,) in rows]
-        if len(numbers) > 1:
-            self._twins[name, text] = numbers
-        return numbers
+        return self._index.get((name, text), [])
 
     def knows(self, answer_id: str) -> bool:
         return any(map(self._numbers, _names(answer_id, "", "", "")))
@@ -83,21 +71,32 @@ class Matcher:
     def find(self, survey: Survey, row: Answer) -> list[int]:
         """The row's answer, or several that share id and text; none if the id is unknown."""
         if not survey.has_ids:
-            raise survey.table.missing("column 'id'", "Rows are matched by id, so add one")
+            raise survey.table.missing(
+                "{path} has no column 'id'.", "Rows are matched by id, so add one."
+            )
         names = _names(row.id, row.participant, row.wave, row.picture)
         text = fingerprint(row.text) if survey.has_texts and self._contents.has_texts else None
         for name in names:
             numbers = self._numbers(name, text)
             if text is None and len(numbers) > 1:
-                problem = f"{self._name} has the id {row.id!r} twice. Make the ids unique"
-                raise survey.table.error(row.row, problem)
+                raise survey.table.error(
+                    row.row,
+                    "{study} has the id {id!r} twice.",
+                    "Make the ids unique.",
+                    study=self._name,
+                    id=row.id,
+                )
             if numbers:
-                self.unchecked += [row.id] * (text is None and name == names[1])
+                if text is None and name == names[1]:
+                    self.unchecked.append(row.id)
                 return numbers
         if any(map(self._numbers, names)):
             raise survey.table.error(
                 row.row,
-                f"the id {row.id!r} has another text in {self._name}. Check that both files are "
-                "from one study, and that no column was sorted on its own",
+                "The id {id!r} has another text in {study}.",
+                "Check that both files are from one study, and that no column was sorted on its "
+                "own.",
+                id=row.id,
+                study=self._name,
             )
         return []

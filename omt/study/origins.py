@@ -5,13 +5,16 @@ A study records that. A table can only show it, and may have been edited since o
 
 from typing import NamedTuple
 
-from omt.io.files import FORMAT_VERSION
-from omt.io.table import Table
-from omt.layouts.answers import Answer, some
-from omt.layouts.survey import Survey
+from omt.errors import OmtError
+from omt.files import FORMAT_VERSION
+from omt.messages import Message, Remedy, some
 from omt.scheme import CODES, LEVELS, MOTIVES, codes_for, parse_label
 from omt.study.columns import CODE_BY, SUGGESTED
 from omt.study.records import UNNAMED, Coding, Source
+from omt.survey.answers import Answer
+from omt.survey.cells.names import plain
+from omt.survey.cells.table import Table
+from omt.survey.survey import Survey
 
 _SIGNS = ("source", "confidence", "runner_up", "model_code", "training_data", "format_version")
 _NAMES = (*_SIGNS, "model", "flag", "coded_by")
@@ -33,7 +36,6 @@ class Guess(NamedTuple):
 class Origin(NamedTuple):
     guess: Guess | None
     codings: list[Coding]  # for the answer number 0
-    typed_over: bool = False  # the table still calls the code the model's
 
 
 def has_code_column(table: Table) -> bool:
@@ -77,6 +79,20 @@ def kept_columns(table: Table) -> list[int]:
     names = table.columns if is_answer_table(table) else []
     end = next((n for n, name in enumerate(names) if name in ("text", "motive")), 0)
     return [n for n in range(end) if names[n] and names[n] not in (*_NAMING, *_NAMES, *_OUR_CODES)]
+
+
+def other_columns(table: Table) -> list[str]:
+    """Those that are named, and not as any of ours."""
+    ours = {
+        column
+        for role in (*_NAMING, *_NAMES, *_OUR_CODES, "text")
+        for column in table.for_role(plain(role))
+    }
+    return [
+        table.keys[column]
+        for column, name in enumerate(table.columns)
+        if name and column not in ours and not name.startswith(("p_", CODE_BY))
+    ]
 
 
 class Origins:
@@ -127,8 +143,9 @@ class Origins:
         if not 0 <= value <= 1:
             raise self._table.error(
                 row,
-                f"{cell[:20]!r} is not a probability. A spreadsheet may have changed it: "
-                "use the file as omt wrote it, or have omt write .xlsx",
+                "{cell!r} is not a probability. A spreadsheet may have changed it.",
+                "Use the file as it was written, or export it as .xlsx.",
+                cell=cell[:20],
             )
         return value
 
@@ -139,8 +156,8 @@ class Origins:
     def _label(self, answer: Answer, cell: str) -> str:
         try:
             return parse_label(cell) if cell and cell not in LEVELS else cell
-        except ValueError as error:
-            raise self._table.error(answer.row, str(error)) from None
+        except OmtError as error:
+            raise self._table.error(answer.row, error.message) from None
 
     def _source(self, answer: Answer, has_numbers: bool) -> Source:
         marked = self.cell(answer, "source")
@@ -172,7 +189,7 @@ class Origins:
         version = self.cell(answer, "format_version")
         if version.isdecimal() and int(version) > FORMAT_VERSION:
             raise self._table.error(
-                answer.row, "a newer release wrote this table. Upgrade omt-coder"
+                answer.row, "A newer release wrote this table.", "Upgrade omt-coder."
             )
         named = {name: code for name, code in answer.codes.items() if name}
         if self._coders:
@@ -202,29 +219,42 @@ class Origins:
             guess = Guess("model", models, confidence, self.cell(answer, "runner_up"), whole)
         if guess:
             self._seen.add("bare" if guess.source == "model" and not shares else guess.source)
-        return Origin(guess, codings, typed_over)
+        return Origin(guess, codings)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         """What the rows read so far leave open."""
         path, notes = self._table.path.name, []
         if "human" in self._seen and self._presumed:
             notes.append(
-                f"{path} has no column 'source' or 'confidence', nor any other sign of a model. It "
-                "is taken for a lab's own table, whose codes count before any model's."
+                Message(
+                    "{path} has no column 'source' or 'confidence', nor any other sign of a model. "
+                    "It is taken for a lab's own table, whose codes count before any model's.",
+                    path=path,
+                )
             )
         if "unknown" in self._seen:
-            absent = [name for name in ("source", "confidence") if name not in self._columns]
-            lacks = f"has no column {' or '.join(map(repr, absent))}, so it " * bool(absent)
             notes.append(
-                f"{path} {lacks}does not show whether a model or a human gave its codes. They "
-                "count as of unknown source, and without the columns p_0, p_A1 and so on, expected "
-                "counts are left empty. Use the table as omt wrote it; or, if a human gave the "
-                "codes, name her with --coder."
+                Message(
+                    "{path} does not show by a column 'source' or 'confidence' whether a model or "
+                    "a human gave its codes. They count as of unknown source, and without the "
+                    "columns p_0, p_A1 and so on, expected counts are left empty.",
+                    Remedy(
+                        "Use the table as it was written; or, if a human gave the codes, name her "
+                        "with --coder.",
+                        "Use the table as it was written; or, if a human gave the codes, import it "
+                        "again with her name.",
+                    ),
+                    path=path,
+                )
             )
         if self._lost or "bare" in self._seen:
             lost = some([f"p_{code}" for code in self._lost or CODES])
             notes.append(
-                f"{path} lacks the probabilities {lost}, so expected counts are left empty. "
-                "Use the table as omt wrote it."
+                Message(
+                    "{path} lacks the probabilities {lost}, so expected counts are left empty.",
+                    "Use the table as it was written.",
+                    path=path,
+                    lost=lost,
+                )
             )
         return notes

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 from typing import Literal
@@ -11,13 +11,14 @@ from typing import Literal
 import numpy as np
 
 from omt.errors import OmtError
-from omt.io.sheet import Sheet
-from omt.io.variables import Cell, Variable
-from omt.layouts.answers import PERSON_FLAGS, natural_key, some
+from omt.files.sheet import Sheet
+from omt.files.variables import Cell, Variable
+from omt.messages import Message, Plural, Remedy, some
 from omt.scheme import CODES, LEVELS, MOTIVES, aspects, split_code
 from omt.study.columns import labelled_sheet
 from omt.study.records import UNLEARNT, CodedAnswer
 from omt.study.store import Store
+from omt.survey.answers import PERSON_FLAGS, natural_key
 
 Whose = Literal["final", "model", "human"]
 
@@ -45,10 +46,15 @@ def available_counts(labels: Iterable[str]) -> set[str]:
     }
 
 
-def people(store: Store) -> Iterator[list[CodedAnswer]]:
+def people(store: Store) -> list[list[CodedAnswer]]:
     if not store.contents.has_participants:
         raise OmtError(
-            f"{store.name} has no column 'participant'. Name it with --participant-column."
+            "{study} has no column 'participant'.",
+            Remedy(
+                "Name it with --participant-column.",
+                "Import the file again, and mark the person's column.",
+            ),
+            study=store.name,
         )
     return store.people()
 
@@ -160,7 +166,7 @@ def _add_residuals(columns: list[str], persons: list[list[Cell]]) -> None:
 
 
 def _naming(store: Store) -> list[str]:
-    return ["participant", *["wave"] * store.contents.has_waves]
+    return ["participant", "wave"] if store.contents.has_waves else ["participant"]
 
 
 def _names(own: list[CodedAnswer], naming: list[str], variables: Sequence[Variable]) -> list[Cell]:
@@ -169,7 +175,9 @@ def _names(own: list[CodedAnswer], naming: list[str], variables: Sequence[Variab
 
 def _check_whose(whose: Whose) -> None:
     if whose not in ("final", "model", "human"):
-        raise OmtError(f"The source {whose!r} is unknown. Choose final, model or human.")
+        raise OmtError(
+            "The source {whose!r} is unknown.", "Choose final, model or human.", whose=whose
+        )
 
 
 def person_scores(
@@ -179,11 +187,28 @@ def person_scores(
     _check_whose(whose)
     contents, naming = store.contents, _naming(store)
     if residuals and not contents.has_texts:
-        raise OmtError(f"{store.name} has no column 'text'. Residuals need it for the word count.")
+        raise OmtError(
+            "{study} has no column 'text'.",
+            "Residuals need it for the word count.",
+            study=store.name,
+        )
     labels = store.labels(whose)
     if not labels and store.uncoded() + len(store.labels("final")):
-        whom = "" if whose == "final" else f" by a {whose}"
-        raise OmtError(f"{store.name} has no codes{whom} to score. Code its answers first.")
+        if whose == "human":
+            raise OmtError(
+                "{study} has no codes by a human to score.",
+                "Code its answers first.",
+                study=store.name,
+            )
+        if whose == "model":
+            raise OmtError(
+                "{study} has no codes by a model to score.",
+                "Code its answers first.",
+                study=store.name,
+            )
+        raise OmtError(
+            "{study} has no codes to score.", "Code its answers first.", study=store.name
+        )
     known, columns, rows = available_counts(labels), [], []
     for own in people(store):
         scores = _person(own, whose, known, contents.has_texts, fewest)
@@ -199,15 +224,23 @@ def person_by_picture(store: Store, whose: Whose = "final") -> Sheet:
     _check_whose(whose)
     contents, naming = store.contents, _naming(store)
     if not contents.has_pictures:
-        raise OmtError(f"{store.name} has no column 'picture'. The table by picture needs one.")
+        raise OmtError(
+            "{study} has no column 'picture'.", "The table by picture needs one.", study=store.name
+        )
     coded = []
     for own in people(store):
         codes = {answer.picture: _only(answer, whose).code for answer in own}
         if len(codes) < len(own):
             twice = Counter(answer.picture for answer in own).most_common(1)[0][0]
             raise OmtError(
-                f"{store.name}: participant {own[0].participant} has picture {twice} twice. "
-                "Keep one row, or tell waves apart with --wave-column."
+                "{study}: participant {participant} has picture {picture} twice.",
+                Remedy(
+                    "Keep one row, or tell waves apart with --wave-column.",
+                    "Keep one row, or mark the wave's column.",
+                ),
+                study=store.name,
+                participant=own[0].participant,
+                picture=twice,
             )
         coded.append((_names(own, naming, contents.variables), codes))
     pictures = sorted({picture for _, codes in coded for picture in codes}, key=natural_key)
@@ -216,37 +249,52 @@ def person_by_picture(store: Store, whose: Whose = "final") -> Sheet:
     return labelled_sheet(naming, contents.variables, columns, rows, per_person=True)
 
 
-def summary(store: Store, whose: Whose = "final") -> list[str]:
+_REMARKS = {
+    "missing_id": Message("Rows with no participant or id"),
+    "duplicate_id": Message("Duplicate ids, all counted"),
+    "repeated": Message(
+        "Several rows for one picture, all counted",
+        Remedy("(waves need --wave-column)", "(waves need their column marked)"),
+    ),
+    "silent": Message("No answers, so their scores are missing"),
+    "unlearnt": Message(
+        "Answers in a language that the model did not learn, so their scores are missing"
+    ),
+    "mixed": Message(
+        "Scored on human and model codes, which have other base rates",
+        Remedy("(--source model keeps one scale)", "(the model's codes alone keep one scale)"),
+    ),
+}
+
+
+def summary(store: Store, whose: Whose = "final") -> list[Message]:
     """How the rows were put together into people, for the user to check."""
     sizes, varying = [], set()
-    found: dict[str, list[str]] = {}
+    found: dict[Message, dict[str, None]] = defaultdict(dict)
     for own in people(store):
         sizes.append(len(own))
         flags = {flag for answer in own for flag in answer.flags}
         pictures = [answer.picture for answer in own if answer.picture]
-        sources = {answer.source for answer in own}
-        findings = {
-            "Rows with no participant or id": "missing_id" in flags,
-            "Duplicate ids, all counted": "duplicate_id" in flags,
-            "Several rows for one picture, all counted (waves need --wave-column)": (
-                len(pictures) > len(set(pictures))
-            ),
-            "No answers, so their scores are missing": not any(a.is_given for a in own),
-            "Answers in a language that the model did not learn, so their scores are missing": (
-                whose != "human" and any(_only(answer, whose).awaits_human for answer in own)
-            ),
-            "Scored on human and model codes, which have other base rates "
-            "(--source model keeps one scale)": whose == "final" and {"human", "model"} <= sources,
+        holds = {
+            **{flag: flag in flags for flag in ("missing_id", "duplicate_id")},
+            "repeated": len(pictures) > len(set(pictures)),
+            "silent": not any(answer.is_given for answer in own),
+            "unlearnt": whose != "human" and any(_only(a, whose).awaits_human for a in own),
+            "mixed": whose == "final" and {"human", "model"} <= {a.source for a in own},
         }
-        for what, holds in findings.items():
-            found.setdefault(what, []).extend([own[0].participant] * holds)
+        for remark in filter(holds.get, holds):
+            found[_REMARKS[remark]][own[0].participant] = None
         cells = {cell for answer in own for cell in answer.kept.items()}
         varying |= {name for name, count in Counter(name for name, _ in cells).items() if count > 1}
     if varying:
-        found["Kept variables that vary within a person, left empty there"] = sorted(varying)
-    unit = "rows, one for each person and wave" if store.contents.has_waves else "people"
-    span = " to ".join(map(str, sorted({min(sizes), max(sizes)})))
+        what = Message("Kept variables that vary within a person, left empty there")
+        found[what] = dict.fromkeys(sorted(varying))
+    rows: Message = Plural("{n} person", "{n} people", n=len(sizes))
+    if store.contents.has_waves:
+        rows = Message("{n} rows, one for each person and wave", n=len(sizes))
+    least, most = min(sizes), max(sizes)
+    span = Message("{least} to {most}", least=least, most=most) if least < most else least
     return [
-        f"{len(sizes):,} {unit}, with {span} answers each",
-        *(f"{what}: {some(list(dict.fromkeys(names)))}" for what, names in found.items() if names),
+        Message("{rows}, with {span} answers each", rows=rows, span=span),
+        *(Message("{what}: {why}", what=w, why=some(list(names))) for w, names in found.items()),
     ]

@@ -1,5 +1,7 @@
 """The SQL that puts an answer together with its codes, and filters and sorts answers."""
 
+import json
+
 from omt.errors import OmtError
 from omt.study.database import Value
 from omt.study.records import UNLEARNT, Filter
@@ -45,7 +47,7 @@ def coded(condition: str = "1") -> str:
 
 
 # Conditions on the table `answers`.
-LISTED = "number IN (SELECT value FROM json_each('[' || :numbers || ']'))"  # as "3,17"
+LISTED = "number IN (SELECT value FROM json_each(:numbers))"
 HAS_TEXT = "text != '' AND instr(' ' || flags || ' ', ' empty ') = 0"
 HAS_FLAG = "instr(' ' || flags || ' ', ' ' || :flag || ' ')"
 
@@ -75,14 +77,21 @@ def matching(wanted: Filter | None) -> tuple[str, dict[str, Value]]:
     given = {
         name: value
         for name, value in vars(wanted or Filter()).items()
-        if value is not None and value is not False and value != ""
+        if value is not None and value is not False and value not in ("", ())
     }
+    if "without" in given:
+        given["without"] = json.dumps(list(given["without"]))
     conditions = " AND ".join(["1", *(_CONDITIONS[name] for name in given)])
     return f"FROM ({coded()}) WHERE {conditions}", {"run": None, **given}
 
 
 def ordering(order: str, descending: bool) -> str:
     if order not in _ORDERS:
-        raise OmtError(f"Answers cannot be sorted by {order!r}. Choose from {', '.join(_ORDERS)}.")
+        raise OmtError(
+            "Answers cannot be sorted by {order!r}.",
+            "Choose from {choices}.",
+            order=order,
+            choices=", ".join(_ORDERS),
+        )
     direction = "DESC" if descending else "ASC"
     return f"ORDER BY {', '.join(f'{t} {direction} NULLS LAST' for t in _ORDERS[order])}, number"

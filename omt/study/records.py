@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from omt.io.variables import Variable
+from omt.files.variables import Variable
+from omt.messages import Message
 
 Source = Literal["human", "model", "unknown", ""]
 Kind = Literal["code", "skip", "adjudication", "undo"]
@@ -79,12 +80,13 @@ class Run:
     """One model's pass over the answers, or the codes that a table brought along."""
 
     model: str  # the digest, as "sha256:..."; "" if a table did not say
-    training_data: str
+    training_data: Message
     codes: tuple[str, ...]  # what the probabilities are of; none if they are unknown
     source: Source = "model"  # "unknown" if a table did not say who coded
+    kinds: tuple[str, ...] = ()  # of the training data, such as starter
     variant: str = ""  # the arithmetic, such as int8; "" if the codes came from a table
     notice: str = ""
-    note: str = ""  # on how the code was chosen from the probabilities
+    favours_rare: bool = False  # so that its code need not be the likeliest
     location: str = ""
     facts: dict[str, object] = field(default_factory=dict)
     number: int = 0
@@ -118,8 +120,8 @@ class Contents:
     has_waves: bool = False
     variables: tuple[Variable, ...] = ()
     summary: tuple[str, ...] = ()
-    findings: tuple[str, ...] = ()  # on rows and people, whom they may name
-    notes: tuple[str, ...] = ()  # on where the codes came from
+    findings: tuple[Message, ...] = ()  # on rows and people, whom they may name
+    notes: tuple[Message, ...] = ()  # on where the codes came from
 
 
 @dataclass(frozen=True)
@@ -136,4 +138,4 @@ class Filter:
     below: float | None = None  # the model's confidence
     disputed: bool = False
     sample: int | None = None
-    without: str = ""  # the numbers of answers to leave out, as "3,17"
+    without: tuple[int, ...] = ()  # the numbers of answers to leave out

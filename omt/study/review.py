@@ -8,21 +8,22 @@ from itertools import chain
 from pathlib import Path
 
 from omt.errors import OmtError
-from omt.io.names import plain
-from omt.io.reading import Source, open_sheets
-from omt.io.table import Table
-from omt.layouts.answers import Answer, some
-from omt.layouts.codes import has_codes, open_codes
-from omt.layouts.layout import Layout
-from omt.layouts.survey import Survey
+from omt.messages import Message, Plural, Remedy, joined, some, verbatim
 from omt.study.columns import SUGGESTED
-from omt.study.human_work import is_uncoded, stray_columns
 from omt.study.matching import Matcher, fingerprint, text_key
 from omt.study.origins import Origins, has_code_column, is_answer_table
 from omt.study.records import UNNAMED, Coding, Sample
 from omt.study.sampling import population
 from omt.study.store import Store
+from omt.study.strays import is_uncoded, stray_columns
 from omt.study.workbook import BLIND, GIVEN, is_design, read_design
+from omt.survey.answers import Answer
+from omt.survey.cells.names import plain
+from omt.survey.cells.reading import Source, open_sheets
+from omt.survey.cells.table import Table
+from omt.survey.codes import has_codes, open_codes
+from omt.survey.layout import Layout
+from omt.survey.survey import Survey
 
 _NOTES = ("", "note", "notes", "notiz", "notizen", "comment", "kommentar", "bemerkung", "anmerkung")
 
@@ -34,7 +35,7 @@ class Applied:
     codings: list[Coding] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # the ids of codes that fit no answer
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
     @property
     def count(self) -> int:
@@ -66,7 +67,7 @@ class _Reader:
         self.store, self.layout, self.strict, self.adjudicate = store, layout, strict, adjudicate
         self.matcher = Matcher(store)
         self.applied = Applied()
-        self._given: dict[tuple[int, str, str], tuple[str, str]] = {}  # the code, and where
+        self._given: dict[tuple[int, str, str], tuple[str, Message]] = {}  # the code, and where
 
     def _speaks_of_answers(self, table: Table) -> bool:
         texts = {text_key(answer.text) for answer in self.store.answers()} - {""}
@@ -84,7 +85,12 @@ class _Reader:
         if len(strays) == 1 and is_long and not self.layout.code_columns and is_uncoded(table):
             stray = strays.pop()
             self.applied.notes.append(
-                f"{table.path}{_sheet(name)}: the codes were read from {_heading(table, stray)}."
+                Message(
+                    "{path}{sheet}: the codes were read from {column}.",
+                    path=table.path,
+                    sheet=_sheet(name),
+                    column=_heading(table, stray),
+                )
             )
             headings = ["" if index == column else h for index, h in enumerate(table.columns)]
             table = replace(table, columns=[*headings[:stray], "code", *headings[stray + 1 :]])
@@ -101,7 +107,7 @@ class _Reader:
             return None
         if survey.table.find(SUGGESTED) is not None:
             return drawn.get(False)
-        matches = (self.matcher.find(survey, row) for row in survey.answers())
+        matches = (self.matcher.find(survey, row) for row in survey.answers)
         numbers = list(chain(*{twins[0]: twins for twins in matches if twins}.values()))
         called_blind = BLIND in name.casefold()
         if True in drawn:
@@ -116,9 +122,14 @@ class _Reader:
     def _check_strays(self, name: str, table: Table, row: Answer, strays: list[int]) -> None:
         for index in (index for index in strays if row.cells[index]):
             raise OmtError(
-                f"{table.path}{_sheet(name)}, row {row.row}: {row.cells[index][:20]!r} in "
-                f"{_heading(table, index)} looks like a code, and the column 'code' is empty. "
-                "Move it there, or delete it."
+                "{path}{sheet}, row {row:d}: {cell!r} in {column} looks like a code, and the "
+                "column 'code' is empty.",
+                "Move it there, or delete it.",
+                path=table.path,
+                row=row.row,
+                sheet=_sheet(name),
+                cell=row.cells[index][:20],
+                column=_heading(table, index),
             )
 
     def _check_suggestions(self, survey: Survey) -> None:
@@ -126,13 +137,19 @@ class _Reader:
         column = survey.table.find(SUGGESTED)
         if column is None:
             return
-        for row in survey.answers():
+        for row in survey.answers:
             cell = row.cells[column] if not row.codes else ""
             numbers = self.matcher.with_text(row.id, fingerprint(row.text)) if cell else []
             if numbers and cell not in self.store.guesses(numbers[0]):
                 self.applied.notes.append(
-                    f"{survey.table.path}, row {row.row}: '{SUGGESTED}' is not the model's code "
-                    "and was not read. If it is yours, put it in the column 'code'."
+                    Message(
+                        "{path}, row {row:d}: '{suggested}' is not the model's code and was not "
+                        "read.",
+                        "If it is yours, put it in the column 'code'.",
+                        path=survey.table.path,
+                        row=row.row,
+                        suggested=SUGGESTED,
+                    )
                 )
 
     def _codings(
@@ -142,12 +159,13 @@ class _Reader:
         noted = [n for n, heading in enumerate(table.columns) if plain(heading) in _NOTES]
         noted = list(dict.fromkeys((*noted, *strays)))
         settles = self.adjudicate or table.find(GIVEN) is not None
-        for row in survey.answers():
+        for row in survey.answers:
             note = " ".join(filter(None, (row.cells[n] for n in noted)))
             codings = origins.read(row).codings
             if not codings:
                 self._check_strays(name, table, row, strays)
-            for coding in codings or [Coding(0, coder, "", "skip")] * bool(note):
+                codings = [Coding(0, coder, "", "skip")] if note else []
+            for coding in codings:
                 kind = "adjudication" if settles and coding.code else coding.kind
                 yield row, coding._replace(kind=kind, note=note)
 
@@ -159,8 +177,13 @@ class _Reader:
         if not has_code_column(survey.table):  # a column for each picture or coder
             strays = []
         self.applied.notes += [
-            f"{table.path}{_sheet(name)}: {_heading(table, index)} holds codes too, which were "
-            "kept as notes. Give a second coder's codes in a file of their own."
+            Message(
+                "{path}{sheet}: {column} holds codes too, which were kept as notes.",
+                "Give a second coder's codes in a file of their own.",
+                path=table.path,
+                sheet=_sheet(name),
+                column=_heading(table, index),
+            )
             for index in strays
         ]
         self._check_suggestions(survey)
@@ -169,8 +192,13 @@ class _Reader:
             numbers = self.matcher.find(survey, row)
             if not numbers and coding.code:
                 if self.strict:
-                    problem = f"the id {row.id!r} is not in {self.store.name}. Restore the id"
-                    raise table.error(row.row, problem)
+                    raise table.error(
+                        row.row,
+                        "The id {id!r} is not in {study}.",
+                        "Restore the id.",
+                        id=row.id,
+                        study=self.store.name,
+                    )
                 self.applied.unmatched.append(row.id)
             if not numbers or self._is_repeat(name, table, row, coding._replace(answer=numbers[0])):
                 continue
@@ -184,21 +212,32 @@ class _Reader:
         """Whether an earlier row gave the same. One that gave another code stops the reading."""
         key = (coding.answer, coding.coder, coding.kind)
         if key not in self._given:
-            self._given[key] = coding.code, f"row {row.row}{_sheet(name)}"
+            self._given[key] = (
+                coding.code,
+                Message("Row {row:d}{sheet}", row=row.row, sheet=_sheet(name)),
+            )
             return False
         code, place = self._given[key]
         if code != coding.code:
-            raise table.error(row.row, f"{place} gives the id {row.id!r} another code. Keep one")
+            raise table.error(
+                row.row,
+                "{place} gives the id {id!r} another code.",
+                "Keep one.",
+                place=place,
+                id=row.id,
+            )
         return True
 
 
-def _sheet(name: str) -> str:
-    return f", sheet {name!r}" if name else ""
+def _sheet(name: str) -> Message:
+    return Message(", sheet {name!r}", name=name) if name else verbatim("")
 
 
-def _heading(table: Table, column: int) -> str:
+def _heading(table: Table, column: int) -> Message:
     name = table.columns[column]
-    return f"the column {name!r}" if name else f"column {column + 1}, which has no heading"
+    if name:
+        return Message("the column {name!r}", name=name)
+    return Message("column {n}, which has no heading", n=column + 1)
 
 
 def _save(store: Store, applied: Applied) -> None:
@@ -214,8 +253,16 @@ def _save(store: Store, applied: Applied) -> None:
         new.append(coding)
     store.add_codings(new)
     applied.notes += [
-        f"{count} codes take the place of earlier ones by the coder {coder!r}. "
-        "If these are two coders, name each with --coder."
+        Plural(
+            "{n} code takes the place of an earlier one by the coder {coder!r}.",
+            "{n} codes take the place of earlier ones by the coder {coder!r}.",
+            Remedy(
+                "If these are two coders, name each with --coder.",
+                "If these are two coders, read each file under a name of its own.",
+            ),
+            n=count,
+            coder=coder,
+        )
         for coder, count in replaced.items()
     ]
 
@@ -248,9 +295,25 @@ def apply_codes(
         for name, table in tables.items():
             reader.read(name, table, store.spelling(coder or "") or UNNAMED, alone=len(tables) == 1)
         if not applied.count and not applied.unmatched:
-            problem = f"{path} has nothing in its column 'code'. Fill it in and save the file."
-            raise OmtError("\n".join([problem, *applied.notes]))
+            problem = Message(
+                "{path} has no human's code in its column 'code'.",
+                "Fill it in and save the file.",
+                path=path,
+            )
+            if any(map(is_answer_table, tables.values())):
+                problem = Message(
+                    "{path} holds a model's codes, and no human's.",
+                    Remedy(
+                        "To compare it, give it first: omt agreement {path} OTHER. For two models, "
+                        "use --model.",
+                        "Import it as a study instead.",
+                    ),
+                    path=path,
+                )
+            raise OmtError(joined([problem, *applied.notes]))
         _save(store, applied)
     if loose := reader.matcher.unchecked:
-        applied.notes.append(f"Matched without their zeros, and no text to check: {some(loose)}")
+        applied.notes.append(
+            Message("Matched without their zeros, and no text to check: {names}", names=some(loose))
+        )
     return applied

@@ -3,8 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from omt.errors import OmtError
 from omt.study.matching import text_key
 from omt.study.records import UNLEARNT, CodedAnswer, Design, Sample
@@ -31,20 +29,20 @@ def _lot(seed: int, unit: object) -> bytes:
 def _draw(store: Store, design: Design, size: int, seed: int) -> Sample:
     """A simple random sample of units. Rows that repeat an id and its text are one unit."""
     if size < 0:
-        raise OmtError(f"A sample cannot have the size {size}.")
-    lots, numbers = bytearray(), []
+        raise OmtError("A sample cannot have the size {size}.", size=size)
+    lots = {}
     for answer in population(store):
         own = _lot(seed, (answer.id, text_key(answer.text)))
-        lots += (_lot(seed, answer.participant) if design == "people" else own) + own
-        numbers.append(answer.number)
-    if not numbers:
-        raise OmtError(f"{store.name} has no answer to draw. Check the answer columns.")
-    of_unit, of_answer = np.frombuffer(lots, ">u8").reshape(-1, 2).T
-    units = np.unique(of_unit)
-    drawn = np.isin(of_unit, units[:size])
-    members = [numbers[index] for index in np.argsort(of_answer, kind="stable") if drawn[index]]
+        lots[answer.number] = own, _lot(seed, answer.participant) if design == "people" else own
+    if not lots:
+        raise OmtError(
+            "{study} has no answer to draw.", "Check the answer columns.", study=store.name
+        )
+    units = sorted({unit for _, unit in lots.values()})
+    drawn = set(units[:size])
+    members = [n for n in sorted(lots, key=lambda n: lots[n][0]) if lots[n][1] in drawn]
     chances = dict.fromkeys(members, min(1.0, size / len(units)))
-    return _stored(store, Sample(design, chances, len(numbers), store.size, seed))
+    return _stored(store, Sample(design, chances, len(lots), store.size, seed))
 
 
 def _stored(store: Store, sample: Sample) -> Sample:
@@ -59,7 +57,9 @@ def draw_answers(store: Store, size: int, seed: int) -> Sample:
 def draw_people(store: Store, people: int, seed: int) -> Sample:
     """All answers of some people, in every wave, as a person-level ICC or a correlation needs."""
     if not store.contents.has_participants:
-        raise OmtError(f"{store.name} has no column 'participant'. Sample answers instead.")
+        raise OmtError(
+            "{study} has no column 'participant'.", "Sample answers instead.", study=store.name
+        )
     return _draw(store, "people", people, seed)
 
 

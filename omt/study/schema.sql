@@ -1,4 +1,4 @@
--- A study file, format 1. docs/architecture.md describes it.
+-- A study file, format 2. docs/architecture.md describes it.
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);  -- values are JSON
 

@@ -4,18 +4,18 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from omt.errors import OmtError
-from omt.io.reading import Source
-from omt.io.table import Table
-from omt.layouts.codes import has_codes, open_codes
-from omt.layouts.labels import code_in
-from omt.layouts.layout import Layout
-from omt.layouts.pictures import AmbiguousError
-from omt.layouts.survey import Survey, open_survey
 from omt.scheme import LEVELS
 from omt.study.database import Database
 from omt.study.importing import add_survey
 from omt.study.origins import Origins, has_code_column, is_answer_table, kept_columns
 from omt.study.store import Store
+from omt.survey.cells.reading import Source
+from omt.survey.cells.table import Table
+from omt.survey.codes import has_codes, open_codes
+from omt.survey.labels import code_in
+from omt.survey.layout import Layout
+from omt.survey.pictures import AmbiguousError
+from omt.survey.survey import Survey, open_survey
 
 # Which codes to read: there must be some; any that there are; or only those in omt's own tables.
 Codes = Literal["required", "any", "ours"]
@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 
     def stored(self) -> Store:
         """As a temporary study."""
-        store = Store(Database(), str(self.survey.table.path))
+        store = Store(Database(), self.survey.table.path)
         add_survey(store, *self)
         return store
 
@@ -58,7 +58,11 @@ def _with_any_codes(table: Table, layout: Layout) -> tuple[Survey, bool]:
             raise
         return open_codes(table, layout), True
     coded = open_codes(table, layout)
-    return (coded, True) if coded.has_texts and coded.count == survey.count else (survey, False)
+    return (
+        (coded, True)
+        if coded.has_texts and len(coded.answers) == len(survey.answers)
+        else (survey, False)
+    )
 
 
 def read_source(

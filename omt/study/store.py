@@ -7,17 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import cache
-from itertools import groupby, islice
-from operator import attrgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from omt.errors import OmtError
-from omt.io.variables import Variable
-from omt.layouts.answers import natural_key
+from omt.files.variables import Variable
+from omt.messages import Message
 from omt.scheme import parse_label
 from omt.study import queries
-from omt.study.database import Database
+from omt.study.database import STUDY_FORMAT, Database
+from omt.study.migration import stored_note, stored_run
 from omt.study.records import (
     BlindAnswer,
     CodedAnswer,
@@ -28,8 +27,9 @@ from omt.study.records import (
     Run,
     Sample,
 )
+from omt.survey.answers import natural_key
 
-_PAGE = 2000  # answers in memory at a time
+_STAMP = f"PRAGMA user_version = {STUDY_FORMAT}"  # wherever a message is stored
 _CODING = ", ".join(Coding._fields)
 
 
@@ -44,7 +44,7 @@ class StoredAnswer(NamedTuple):
     text: str
     flags: str
     kept: str
-    run: int = 0  # for none, since sqlite3 is slow to bind None
+    run: int | None
 
 
 class StoredPrediction(NamedTuple):
@@ -56,7 +56,7 @@ class StoredPrediction(NamedTuple):
     confidence: float | None
     runner_up: str
     flags: str
-    probabilities: bytes | bytearray
+    probabilities: bytes
 
 
 @cache
@@ -72,6 +72,10 @@ def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+def _identity(run: Run) -> tuple[object, ...]:
+    return run.model or run.kinds, run.variant, run.source, run.codes
+
+
 def _coding(row: tuple) -> Coding:
     coding = Coding(*row)
     return coding._replace(blind=bool(coding.blind))
@@ -80,13 +84,13 @@ def _coding(row: tuple) -> Coding:
 class Store:
     """Safe for several threads and processes. Each change is saved at once."""
 
-    def __init__(self, database: Database, name: str = "") -> None:
+    def __init__(self, database: Database, name: Path) -> None:
         self.database = database
-        self.name = name or str(database.path)  # for messages
+        self.name = name  # for messages
 
     @classmethod
     def open(cls, path: Path) -> "Store":
-        return cls(Database(path))
+        return cls(Database(path), path)
 
     def copy(self) -> "Store":
         """A temporary study with the same content."""
@@ -100,13 +104,16 @@ class Store:
         rows = self.database.rows("SELECT value FROM settings WHERE name = 'contents'")
         stored = json.loads(rows[0][0]) if rows else {}
         stored["variables"] = [Variable(**variable) for variable in stored.get("variables", ())]
+        for name in ("findings", "notes"):
+            stored[name] = map(stored_note, stored.get(name, ()))
         for name in ("variables", "summary", "findings", "notes"):
             stored[name] = tuple(stored.get(name, ()))
         return Contents(**stored)
 
     def describe(self, contents: Contents) -> None:
         with self.database.transaction() as sql:
-            value = json.dumps(asdict(contents))
+            sql.execute(_STAMP)
+            value = json.dumps(asdict(contents), default=Message.stored)
             sql.execute("INSERT OR REPLACE INTO settings VALUES ('contents', ?)", (value,))
 
     # Answers
@@ -120,7 +127,7 @@ class Store:
         """An answer that is there already gets its text, flags and variables renewed."""
         with self.database.transaction() as sql:
             sql.executemany(
-                "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0)) "
+                "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
                 "ON CONFLICT DO UPDATE SET "
                 "text = excluded.text, flags = excluded.flags, run = coalesce(run, excluded.run), "
                 "kept = json_patch(kept, excluded.kept)",
@@ -140,37 +147,30 @@ class Store:
                 )
             )  # fmt: skip
 
-    def _between(self, first: int, last: int, run: int | None = None) -> Iterator[CodedAnswer]:
-        query = queries.coded("number BETWEEN :first AND :last")
-        rows = self.database.rows(query, {"first": first, "last": last, "run": run})
-        return self._coded(sorted(rows))  # SQLite would copy each row to sort them
-
-    def answers(self, run: int | None = None) -> Iterator[CodedAnswer]:
+    def answers(self, run: int | None = None) -> list[CodedAnswer]:
         """Every answer in input order; with `run`, as that model run coded it."""
-        for first in range(1, self.size + 1, _PAGE):
-            yield from self._between(first, first + _PAGE - 1, run)
+        return list(self._coded(self.database.rows(f"{queries.coded()} ORDER BY 1", {"run": run})))
 
     def answer(self, number: int) -> CodedAnswer:
-        for found in self._between(number, number):
+        for found in self.listed([number]):
             return found
-        raise OmtError(f"{self.name} has no answer number {number}.")
+        raise OmtError("{study} has no answer number {number:d}.", number=number, study=self.name)
 
-    def listed(self, numbers: Iterable[int]) -> Iterator[CodedAnswer]:
+    def listed(self, numbers: Iterable[int]) -> list[CodedAnswer]:
         """These answers, in this order."""
-        remaining = iter(numbers)
-        while page := list(islice(remaining, _PAGE)):
-            parameters = {"numbers": ",".join(map(str, page)), "run": None}
-            rows = self.database.rows(queries.coded(queries.LISTED), parameters)
-            found = {answer.number: answer for answer in self._coded(rows)}
-            yield from (found[number] for number in page)
+        wanted = list(numbers)
+        parameters = {"numbers": json.dumps(wanted), "run": None}
+        rows = self.database.rows(queries.coded(queries.LISTED), parameters)
+        found = {answer.number: answer for answer in self._coded(rows)}
+        return [found[number] for number in wanted if number in found]
 
-    def people(self) -> Iterator[list[CodedAnswer]]:
-        """The answers of one person in one wave at a time, with person 2 before person 10."""
-        query = "SELECT participant, wave, group_concat(number) FROM answers GROUP BY 1, 2"
-        people = self.database.rows(query)
-        people.sort(key=lambda row: (natural_key(row[0]), row[0], natural_key(row[1]), row[1]))
-        answers = self.listed(n for row in people for n in sorted(map(int, row[2].split(","))))
-        return (list(own) for _, own in groupby(answers, attrgetter("participant", "wave")))
+    def people(self) -> list[list[CodedAnswer]]:
+        """The answers of each person in each wave, with person 2 before person 10."""
+        people = defaultdict(list)
+        for answer in self.answers():
+            people[answer.participant, answer.wave].append(answer)
+        order = sorted(people, key=lambda names: [(natural_key(name), name) for name in names])
+        return [people[names] for names in order]
 
     def count(self, wanted: Filter | None = None) -> int:
         clauses, parameters = queries.matching(wanted)
@@ -209,8 +209,10 @@ class Store:
     def runs(self) -> list[Run]:
         runs = []
         for number, source, text in self.database.rows("SELECT * FROM runs ORDER BY number"):
-            run = Run(**json.loads(text), source=source, number=number)
-            runs.append(replace(run, codes=tuple(run.codes)))
+            stored = stored_run(json.loads(text))
+            stored |= {name: tuple(stored[name]) for name in ("codes", "kinds")}
+            stored["training_data"] = Message.restored(stored["training_data"])
+            runs.append(Run(**stored, source=source, number=number))
         return runs
 
     def current_runs(self) -> list[Run]:
@@ -224,42 +226,27 @@ class Store:
         """The run's number. The same model takes up its earlier run."""
         with self.database.transaction() as sql:
             for earlier in self.runs():
-                if earlier == replace(
-                    run, number=earlier.number, location=earlier.location, facts=earlier.facts
-                ):
+                if _identity(earlier) == _identity(run):
                     return earlier.number
             described = {k: v for k, v in asdict(run).items() if k not in ("source", "number")}
             query = "INSERT INTO runs VALUES (NULL, ?, ?) RETURNING number"
-            return sql.execute(query, (run.source, json.dumps(described))).fetchone()[0]
+            sql.execute(_STAMP)
+            text = json.dumps(described, default=Message.stored)
+            return sql.execute(query, (run.source, text)).fetchone()[0]
 
-    def pending(self, run: int) -> list[str]:
-        """What the run has yet to code: for each distinct text, its answers' numbers as "3,17"."""
-        query = f"""SELECT group_concat(number) FROM answers WHERE {queries.HAS_TEXT}
-            AND NOT EXISTS (SELECT 1 FROM predictions WHERE run = ? AND answer = number)
-            GROUP BY text ORDER BY min(number)"""
-        return [numbers for (numbers,) in self.database.rows(query, (run,))]
-
-    def texts(self, numbers: str) -> list[tuple[int, str]]:
-        """The number and text of the answers in a list such as "3,17"."""
-        query = f"SELECT number, text FROM answers WHERE {queries.LISTED}"
-        return self.database.rows(query, {"numbers": numbers})
+    def pending(self, run: int) -> dict[str, list[int]]:
+        """What the run has yet to code: each distinct text, with its answers' numbers."""
+        query = f"""SELECT number, text FROM answers WHERE {queries.HAS_TEXT}
+            AND NOT EXISTS (SELECT 1 FROM predictions WHERE run = ? AND answer = number)"""
+        numbers = defaultdict(list)
+        for number, text in self.database.rows(query, (run,)):
+            numbers[text].append(number)
+        return numbers
 
     def add_predictions(self, predictions: Iterable[StoredPrediction]) -> None:
         with self.database.transaction() as sql:
             query = "INSERT OR IGNORE INTO predictions VALUES (?, ?, ?, ?, ?, ?, ?)"
             sql.executemany(query, predictions)
-
-    def reuse_predictions(self, other: "Store") -> None:
-        """Take over what models made of the same texts in another study."""
-        known = """SELECT text, code, confidence, runner_up, p.flags, probabilities
-            FROM predictions AS p JOIN answers ON number = answer WHERE p.run = ? GROUP BY text"""
-        texts = self.database.rows(f"SELECT number, text FROM answers WHERE {queries.HAS_TEXT}")
-        for run in (run for run in other.runs() if run.variant):
-            found = {text: rest for text, *rest in other.database.rows(known, (run.number,))}
-            own = self.start_run(run)
-            self.add_predictions(
-                StoredPrediction(own, n, *found[t]) for n, t in texts if t in found
-            )
 
     def adopt_run(self, run: int, everywhere: bool) -> None:
         """Let the run's codes count: everywhere, or only for answers that have no other run's."""
@@ -329,8 +316,8 @@ class Store:
         """Save one act of a coder, with the code as she typed it."""
         try:
             label = "" if kind == "skip" else parse_label(code)
-        except ValueError as error:
-            raise OmtError(f"Nothing was saved, since {error}.") from None
+        except OmtError as error:
+            raise OmtError("Nothing was saved. {problem}", problem=error.message) from None
         if not coder.strip() or not (label or kind == "skip"):
             raise OmtError("Nothing was saved. A coding needs a coder's name and a code.")
         self.add_codings([Coding(answer, self.spelling(coder), label, kind, note, sample, blind)])

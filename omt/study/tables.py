@@ -1,21 +1,17 @@
 """A study as tables of answers and of codings."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from omt.io.files import FORMAT_VERSION
-from omt.io.sheet import Sheet
-from omt.io.variables import Cell
-from omt.layouts.survey import Survey
+from omt.files import FORMAT_VERSION
+from omt.files.sheet import Sheet
+from omt.files.variables import Cell
+from omt.messages import verbatim
 from omt.scheme import aspects, split_code
 from omt.study.columns import CODE_BY, labelled_sheet
-from omt.study.origins import has_code_column
 from omt.study.records import UNNAMED, CodedAnswer, Coding, Run
 from omt.study.store import Store
-
-_NUMERIC = re.compile(r"confidence|p_(0|[ALMF][1-5]?|[1-5])")  # Origins has checked them
 
 
 def _naming(store: Store) -> list[str]:
@@ -60,7 +56,9 @@ class _Coders:
 def _parts(code: str, codes: tuple[str, ...]) -> tuple[str, ...]:
     """Motive and level, as far as a model with these codes knows them."""
     known = aspects(codes) if codes else (True, True)
-    return tuple(part * is_known for part, is_known in zip(split_code(code), known, strict=True))
+    return tuple(
+        part if is_known else "" for part, is_known in zip(split_code(code), known, strict=True)
+    )
 
 
 def _flags(answer: CodedAnswer) -> str:
@@ -70,17 +68,18 @@ def _flags(answer: CodedAnswer) -> str:
 def answer_table(store: Store) -> Sheet:
     """A row for each answer, in input order. The rows are read as they are written."""
     naming, contents, coders = _naming(store), store.contents, _Coders(store)
-    runs = store.current_runs() or store.runs()[-1:] or [Run("", "", ())]
+    runs = store.current_runs() or store.runs()[-1:] or [Run("", verbatim(""), ())]
+    described = {run.number: str(run.training_data) for run in runs}
     by_number = {run.number: run for run in runs}
     codes = tuple(dict.fromkeys(code for run in runs for code in run.codes))
     # Where the code need not be the likeliest, only this column shows that one was typed over.
-    with_models = coders.any or any(run.note for run in runs)
+    with_models = coders.any or any(run.favours_rare for run in runs)
     results = [
-        *["text"] * contents.has_texts,
+        *(["text"] if contents.has_texts else []),
         *("motive", "level", "code", "confidence", "runner_up", "flag", "source"),
         *(f"p_{code}" for code in codes),
         *("model", "training_data", "format_version"),  # in every row, to survive any sorting
-        *["model_code"] * with_models,
+        *(["model_code"] if with_models else []),
         *coders.columns,
     ]
 
@@ -95,48 +94,12 @@ def answer_table(store: Store) -> Sheet:
             row += _parts(a.code, run.codes if a.source == "model" else ())
             row += a.code, a.confidence, a.runner_up, _flags(a), a.source
             row += a.shares if a.codes == codes else map(a.probabilities.get, codes)
-            row += run.model, run.training_data, FORMAT_VERSION
+            row += run.model, described[run.number], FORMAT_VERSION
             if with_models:
                 row += a.model_code, *coders.cells(a)
             yield row
 
     return labelled_sheet(naming, contents.variables, results, rows())
-
-
-def corrected_table(store: Store, survey: Survey) -> Sheet:
-    """The table that the study was read from, with all its columns and today's codes."""
-    if not has_code_column(survey.table) or any(survey.coders):
-        return answer_table(store)
-    table, coders = survey.table, _Coders(store)
-    columns, places = list(table.columns), []
-    for role in ("code", "motive", "level", "source", "model_code", *coders.columns):
-        place = table.find(role)
-        places.append(len(columns) if place is None else place)
-        columns += [role] * (place is None)
-    numeric = [index for index, name in enumerate(columns) if _NUMERIC.fullmatch(name)]
-    variables = {columns.index(v.name): v for v in survey.variables if v.name in columns}
-    flag = table.find("flag")
-
-    def rows() -> Iterator[list[Cell]]:
-        for read, answer in zip(survey.answers(), store.answers(), strict=True):
-            row: list[Cell] = [*read.cells, *[""] * (len(columns) - len(read.cells))]
-            for index in numeric:
-                row[index] = float(cell.replace(",", ".")) if (cell := read.cells[index]) else None
-            for index, variable in variables.items():
-                row[index] = variable.typed(read.cells[index])
-            cells = [answer.code, *split_code(answer.code), answer.source, answer.model_code]
-            # A code that no human has touched stays spelt as it was.
-            first = 0 if answer.human_code or answer.disputed else 3
-            for place, value in list(zip(places, cells + coders.cells(answer), strict=True))[
-                first:
-            ]:
-                row[place] = value
-            if flag is not None and (answer.disputed or "disputed" in read.cells[flag]):
-                row[flag] = _flags(answer)
-            yield row
-
-    ours = answer_table(store)
-    return Sheet(columns, rows(), ours.labels, ours.code_columns, ours.value_labels)
 
 
 def coding_table(store: Store) -> Sheet:

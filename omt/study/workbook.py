@@ -8,56 +8,65 @@ from pathlib import Path
 from typing import cast, get_args
 
 from omt.errors import OmtError
-from omt.io.files import FORMAT_VERSION, atomic_file
-from omt.io.sheet import Sheet
-from omt.io.table import Table
-from omt.io.variables import Cell
-from omt.io.writing import check_capacity, fill_worksheet
-from omt.scheme import CODES, code_name, codes_for
+from omt.files import FORMAT_VERSION, atomic_file
+from omt.files.sheet import Sheet
+from omt.files.tables import check_capacity, fill_worksheet
+from omt.files.variables import Cell
+from omt.messages import Language, Message
+from omt.scheme import CODES, codes_for, name_of
 from omt.study.columns import SUGGESTED
 from omt.study.matching import Matcher, fingerprint, text_key
 from omt.study.records import UNNAMED, CodedAnswer, Design, Sample
 from omt.study.sampling import population
 from omt.study.store import Store
+from omt.survey.cells.table import Table
 
 BLIND, DOUBTFUL, DISPUTED = "blind", "doubtful", "disputed"  # the sheets to fill in
 GIVEN = "coders_gave"  # the disputed sheet's column for the codes to choose between
 _DRAWN = ["design", "answer", "digest", "chance", "population", "last_answer", "seed", "for_coder"]
-_TASK = "Choose a code in the column 'code'. Rows that you leave empty keep the model's code."
+_TASK = Message(
+    "Choose a code in the column 'code'. Rows that you leave empty keep the model's code."
+)
 _GUIDE = {
-    BLIND: "a random sample without the model's codes. Code all of it, or it is no longer random.",
-    DOUBTFUL: "the answers that the model is least sure of. Code as many as you can.",
-    DISPUTED: "the answers that the coders disagree on. Your code settles it.",
+    BLIND: Message(
+        "a random sample without the model's codes. Code all of it, or it is no longer random."
+    ),
+    DOUBTFUL: Message("the answers that the model is least sure of. Code as many as you can."),
+    DISPUTED: Message("the answers that the coders disagree on. Your code settles it."),
 }
 _ADVICE = (
-    "You may sort and filter, and write notes in a free column. Leave 'id' and 'text' as they are.",
-    "The names below are reading aids, and were not checked against the OMT manual.",
+    Message(
+        "You may sort and filter, and write notes in a free column. Leave 'id' and 'text' as they "
+        "are."
+    ),
+    Message("The names below are reading aids, and were not checked against the OMT manual."),
 )
 
 
-def _write(path: Path, store: Store, sheets: dict[str, Sheet], drawn: Sheet) -> dict[str, int]:
+def _write(
+    path: Path, store: Store, sheets: dict[str, Sheet], drawn: Sheet, language: Language
+) -> dict[str, int]:
     """Returns each sheet's number of answers."""
     import xlsxwriter
 
     seen = codes_for(store.labels("final") or CODES)
     choices = CODES if set(seen) <= set(CODES) else seen
-    sizes = dict.fromkeys(sheets, 0)
-
-    def counted(name: str) -> Iterator[Sequence[Cell]]:
-        for row in sheets[name].rows:
-            sizes[name] += 1
-            yield row
-
+    sizes = {name: len(list(sheet.rows)) for name, sheet in sheets.items()}
     options = {"constant_memory": True}
     with atomic_file(path) as scratch, xlsxwriter.Workbook(scratch, options) as book:
         book.set_custom_property("format_version", FORMAT_VERSION)
         for name, sheet in sheets.items():
-            page = fill_worksheet(book, name, replace(sheet, rows=counted(name)))
+            page = fill_worksheet(book, name, sheet)
             dropdown = {"validate": "list", "source": list(choices)}
             page.data_validation(1, 2, max(1, sizes[name]), 2, dropdown)
-        uses = [f"Sheet '{name}': {use}" for name, use in _GUIDE.items() if name in sheets]
-        names = [f"{code}  {code_name(code)}" for code in choices]
-        book.add_worksheet("guide").write_column(0, 0, [_TASK, *uses, *_ADVICE, "", *names])
+        uses = [
+            Message("Sheet '{name}': {use}", name=name, use=use)
+            for name, use in _GUIDE.items()
+            if name in sheets
+        ]
+        names = [f"{code}  {name_of(code).text(language)}" for code in choices]
+        guide = [line.text(language) for line in (_TASK, *uses, *_ADVICE)]
+        book.add_worksheet("guide").write_column(0, 0, [*guide, "", *names])
         fill_worksheet(book, "design", drawn).hide()
     return sizes
 
@@ -66,20 +75,27 @@ def _once(answers: Iterable[CodedAnswer]) -> Iterator[CodedAnswer]:
     """Rows that repeat an id and its text are coded together."""
     seen = set()
     for answer in answers:
-        if (key := hash((answer.id, text_key(answer.text)))) not in seen:
+        if (key := (answer.id, text_key(answer.text))) not in seen:
             seen.add(key)
             yield answer
 
 
 def check_workbook(path: Path, store: Store) -> None:
     if path.suffix.lower() != ".xlsx":
-        raise OmtError(f"{path}: the review workbook's name must end in .xlsx.")
+        raise OmtError("{path}: the review workbook's name must end in .xlsx.", path=path)
     if not store.contents.has_texts:
-        raise OmtError(f"{store.name} has no column 'text'. Give the table that omt code wrote.")
+        raise OmtError(
+            "{study} has no column 'text', so there is nothing to code.", study=store.name
+        )
 
 
 def write_review(
-    path: Path, store: Store, blind: Sample | None, doubtful: Sample, coder: str = ""
+    path: Path,
+    store: Store,
+    blind: Sample | None,
+    doubtful: Sample,
+    coder: str = "",
+    language: Language = "en",
 ) -> dict[str, int]:
     """Returns each sheet's number of answers. No doubtful answer is shown that is coded blind."""
     blind = blind or replace(doubtful, chances={})
@@ -91,18 +107,18 @@ def write_review(
     # Of a sample that has grown, she gets the new answers.
     done = {c.answer for c in codings if c.blind and c.coder == name}
     unseen = _once(store.listed([n for n in blind.chances if n not in done] or blind.chances))
-    hints = (
+    hints = [
         (a.id, a.text, "", a.model_code, a.confidence, a.runner_up, " ".join(a.flags))
         for a in unsure
-    )
+    ]
     sheets = {
         DOUBTFUL: Sheet(
             ["id", "text", "code", SUGGESTED, "confidence", "runner_up", "flag"], hints
         ),
-        BLIND: Sheet(["id", "text", "code"], ((a.id, a.text, "") for a in unseen)),
+        BLIND: Sheet(["id", "text", "code"], [(a.id, a.text, "") for a in unseen]),
     }
     drawn = chain.from_iterable(_design_rows(store, sample, coder) for sample in (blind, doubtful))
-    return _write(path, store, sheets, Sheet(_DRAWN, drawn))
+    return _write(path, store, sheets, Sheet(_DRAWN, drawn), language)
 
 
 def _design_rows(store: Store, sample: Sample, coder: str) -> Iterator[Sequence[Cell]]:
@@ -111,7 +127,9 @@ def _design_rows(store: Store, sample: Sample, coder: str) -> Iterator[Sequence[
         yield sample.design, *own, sample.population, sample.last_answer, sample.seed, coder
 
 
-def write_disputes(path: Path, store: Store, coder: str = "") -> dict[str, int]:
+def write_disputes(
+    path: Path, store: Store, coder: str = "", language: Language = "en"
+) -> dict[str, int]:
     given = defaultdict(list)
     for coding in store.codings():
         if coding.code:
@@ -119,7 +137,9 @@ def write_disputes(path: Path, store: Store, coder: str = "") -> dict[str, int]:
     disputed = _once(answer for answer in store.answers() if answer.disputed)
     rows = [(a.id, a.text, "", ", ".join(given[a.number])) for a in disputed]
     sheets = {DISPUTED: Sheet(["id", "text", "code", GIVEN], rows)}
-    return _write(path, store, sheets, Sheet(_DRAWN, [[*[""] * (len(_DRAWN) - 1), coder]]))
+    return _write(
+        path, store, sheets, Sheet(_DRAWN, [[*[""] * (len(_DRAWN) - 1), coder]]), language
+    )
 
 
 def is_design(table: Table) -> bool:
@@ -141,8 +161,11 @@ def read_design(table: Table, store: Store, matcher: Matcher) -> tuple[list[Samp
                 cast(Design, design), {}, int(size), int(last), int(seed) if seed else None
             )
         except ValueError:
-            problem = "the hidden sheet 'design' was changed. Restore it, or delete that sheet"
-            raise table.error(number, problem) from None
+            raise table.error(
+                number,
+                "The hidden sheet 'design' was changed.",
+                "Restore it, or delete that sheet.",
+            ) from None
         found = matcher.with_text(answer, digest)
         chances = samples.setdefault(design, drawn).chances
         if found and found[0] not in chances:

@@ -11,8 +11,8 @@ from accelerate.utils import patch_environment
 from transformers import TrainingArguments
 
 from configuration_omt import OmtConfig
-from omt.engines.devices import find_device
 from omt.errors import OmtError, first_line
+from omt.inference.engines.devices import find_device
 from omt.training.recipes import Recipe
 
 # The settings that a recipe and TrainingArguments both have.
@@ -58,7 +58,9 @@ def own_fields(arguments: TrainingArguments | Mapping[str, Any] | None) -> dict[
         return {name: getattr(arguments, name) for name in changed - {"output_dir"}}
     own = dict(arguments or {})
     if unknown := own.keys() - names:
-        raise OmtError(f"TrainingArguments has no field {min(unknown)}. Check its spelling.")
+        raise OmtError(
+            "TrainingArguments has no field {unknown}.", "Check its spelling.", unknown=min(unknown)
+        )
     return own
 
 
@@ -76,10 +78,12 @@ def _has_bfloat16(device: torch.device, width: int) -> bool:
 
 def _device(name: str, own: Mapping[str, Any]) -> torch.device:
     if own.get("use_cpu") and name not in ("auto", "cpu"):
-        raise OmtError(f"use_cpu contradicts the device {name}. Leave one out.")
+        raise OmtError("use_cpu contradicts the device {name}.", "Leave one out.", name=name)
     device = find_device("cpu" if own.get("use_cpu") else name)
     if device.index is not None and int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        raise OmtError(f"A launcher gives each process its own GPU. Leave out --device {name}.")
+        raise OmtError(
+            "A launcher gives each process its own GPU.", "Leave out --device {name}.", name=name
+        )
     return device
 
 
@@ -89,12 +93,22 @@ def training_arguments(
     """`recipe` is filled in, and the user's `own` fields prevail over it."""
     for name in (*_UNSUPPORTED, *_FIXED):
         if own.get(name) and own[name] != _FIXED.get(name):
-            raise OmtError(f"Our training cannot use {name}. Leave it out, or use a stock Trainer.")
+            raise OmtError(
+                "Our training cannot use {name}.",
+                "Leave it out, or use a stock Trainer.",
+                name=name,
+            )
     if (own.get("metric_for_best_model") or "loss").removeprefix("eval_") not in _SCORES:
-        raise OmtError(f"metric_for_best_model must be one of: {', '.join(_SCORES)}.")
+        raise OmtError(
+            "metric_for_best_model must be one of: {choices}.", choices=", ".join(_SCORES)
+        )
     resuming = own.get("resume_from_checkpoint")
     if resuming and not Path(str(resuming), "trainer_state.json").exists():
-        raise OmtError(f"{resuming} is no checkpoint. Leave it out: a run resumes by itself.")
+        raise OmtError(
+            "{resuming} is no checkpoint.",
+            "Leave it out: a run resumes by itself.",
+            resuming=resuming,
+        )
     where = _device(device, own)
     gpu = where.type == "cuda"
     mixed = recipe.mixed_precision and not {"bf16", "fp16"} & own.keys()
@@ -132,7 +146,9 @@ def training_arguments(
         with patch_environment(**named):
             arguments = OneDeviceArguments(**ours)
     except (ValueError, TypeError, ImportError) as error:
-        raise OmtError(f"These training arguments do not work: {first_line(error)}") from error
+        raise OmtError(
+            "These training arguments do not work: {cause}", cause=first_line(error)
+        ) from error
     if gpu and where.index:
         arguments.chosen = where
         torch.cuda.set_device(where)

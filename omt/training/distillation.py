@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from omt.data.corpus import Corpus, Row, learnable
-from omt.engines.coder import clean_text
+from omt.corpus import Corpus, Row, learnable
+from omt.inference.coder import clean_text
 from omt.scheme import fits
 from omt.training.starting import targets
 

@@ -13,14 +13,15 @@ from transformers import EvalPrediction, PreTrainedTokenizerBase, set_seed
 
 from configuration_omt import OmtConfig
 from modeling_omt import OmtForMotiveLevel
-from omt.data.corpus import Row, learnable
-from omt.engines.choice import Choice
-from omt.engines.evaluation import scorer_for
+from omt.corpus import Row, learnable
 from omt.errors import OmtError
+from omt.inference.choice import Choice
+from omt.inference.model.adapters import merged, save_adapter
+from omt.inference.model.checkpoints import is_omt_model
+from omt.inference.model.tokenization import encode
+from omt.messages import Message
 from omt.metrics.omt_metric import METRIC_FILE
-from omt.model.adapters import merged, save_adapter
-from omt.model.checkpoints import is_omt_model
-from omt.model.tokenization import encode
+from omt.metrics.scoring import scorer_for
 from omt.training.arguments import training_arguments
 from omt.training.calibration import calibrate
 from omt.training.recipes import Recipe
@@ -58,7 +59,9 @@ def usable_rows(train: Sequence[Row], dev: Sequence[Row]) -> tuple[list[Row], li
         raise OmtError("Training needs labelled rows in both the train and the dev split.")
     seen = {row.group for row in train} - {""}
     if not (strangers := [row for row in dev if row.group not in seen]):
-        logger.warning("Every person in dev is also in train, so confidence may be too high.")
+        logger.warning(
+            Message("Every person in dev is also in train, so confidence may be too high.")
+        )
     return train, strangers or dev
 
 
@@ -98,12 +101,15 @@ def scoring(
 def calibrated(trainer: OmtTrainer) -> Fitted:
     """The trained model, with probabilities that suit the dev rows."""
     model, arguments, adapter = trainer.network, trainer.args, None
-    output: Any = trainer.predict(trainer.eval_dataset)
+    dev: Any = trainer.eval_dataset
+    output: Any = trainer.predict(dev)
     labels = np.unique(output.label_ids, axis=0)
     if len(set(_chosen(output.predictions, model.config))) == 1 < len(labels):
         logger.warning(
-            "Training failed to tell the codes apart: every dev answer gets the same one. "
-            "Try a lower --learning-rate, more --epochs or another --seed."
+            Message(
+                "Training failed to tell the codes apart: every dev answer gets the same one.",
+                "Try a lower --learning-rate, more --epochs or another --seed.",
+            )
         )
     history, accumulated = trainer.state.log_history, arguments.gradient_accumulation_steps
     log: TrainingLog = {
@@ -111,7 +117,7 @@ def calibrated(trainer: OmtTrainer) -> Fitted:
         "dev_macro_f1": output.metrics["test_macro_f1"],
         "temperature": calibrate(model, output.predictions, output.label_ids),
         "seconds": history[-1]["train_runtime"],
-        "resumed_from": trainer.resumed_from and trainer.resumed_from.name,
+        "resumed_from": trainer.resumed_from.name if trainer.resumed_from else None,
         "processes": arguments.world_size,
         "answers_per_step": arguments.train_batch_size * accumulated * arguments.world_size,
         "device": arguments.device.type,

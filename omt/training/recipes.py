@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from omt.errors import OmtError
-from omt.io.files import read_json
+from omt.files import read_json
 
 GERMAN_BERT = "google-bert/bert-base-german-cased"  # the paper's encoder
 GBERT = "deepset/gbert-base"
@@ -72,25 +72,34 @@ class Recipe:
             if not isinstance(value, setting.type) and not (  # type: ignore[arg-type]
                 isinstance(value, int) and isinstance(1.0, setting.type)  # type: ignore[arg-type]
             ):
-                raise OmtError(f"The setting {setting.name} cannot be {value!r}.")
+                raise OmtError(
+                    "The setting {name} cannot be {value!r}.", name=setting.name, value=value
+                )
         for name in ("epochs", "batch_size", "learning_rate", "head_rate_factor", "layer_decay"):
             if not given.get(name, 1) > 0:
-                raise OmtError(f"The setting {name} must be above 0.")
+                raise OmtError("The setting {name} must be above 0.", name=name)
         for name in ("warmup", "frozen_layers"):
             if not 0 <= given.get(name, 0) < 1:
-                raise OmtError(f"The setting {name} is a share: at least 0, and below 1.")
+                raise OmtError("The setting {name} is a share: at least 0, and below 1.", name=name)
         if self.adapter_rank < 0:
             raise OmtError("The setting adapter_rank must be 0, for no adapter, or more.")
         if self.max_length < 4:
             raise OmtError("The setting max_length must be at least 4.")
         if self.pooling not in ("cls", "mean"):
-            raise OmtError(f"The setting pooling is cls or mean, not {self.pooling!r}.")
+            raise OmtError(
+                "The setting pooling is cls or mean, not {pooling!r}.", pooling=self.pooling
+            )
 
     def changed(self, settings: Mapping[str, Any]) -> "Recipe":
         """A copy with those of `settings` that are not None."""
         names = [setting.name for setting in fields(self)]
         if unknown := settings.keys() - set(names):
-            raise OmtError(f"There is no setting {min(unknown)}. Choose from: {', '.join(names)}.")
+            raise OmtError(
+                "There is no setting {unknown}.",
+                "Choose from: {choices}.",
+                unknown=min(unknown),
+                choices=", ".join(names),
+            )
         return replace(self, **{k: v for k, v in settings.items() if v is not None})
 
     def filled(self, rows: int, going_on: bool = False) -> "Recipe":
@@ -114,7 +123,6 @@ _STARTER = Recipe(
 
 RECIPES = {
     "default": Recipe(),
-    "gbert": Recipe(),  # a released name for what is now the default
     "starter": _STARTER,
     "starter-multilingual": replace(
         _STARTER,
@@ -165,7 +173,12 @@ def find_recipe(name: str) -> Recipe:
         return RECIPES[name]
     if Path(name).is_file():
         return Recipe().changed(read_json(Path(name)))
-    raise OmtError(f"There is no recipe {name}. Give a JSON file or one of: {', '.join(RECIPES)}.")
+    raise OmtError(
+        "There is no recipe {name}.",
+        "Give a JSON file or one of: {choices}.",
+        name=name,
+        choices=", ".join(RECIPES),
+    )
 
 
 def usual_recipe(kind: str) -> Recipe:

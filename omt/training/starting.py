@@ -9,11 +9,11 @@ from transformers import PreTrainedTokenizerBase
 
 from configuration_omt import head_rows
 from modeling_omt import OmtForMotiveLevel
-from omt.data.corpus import Row
-from omt.engines.language import LANGUAGES, languages_of
+from omt.corpus import Row
 from omt.errors import OmtError
-from omt.model.checkpoints import is_omt_model, open_encoder, open_model
-from omt.model.tokenization import fold_case, token_limit
+from omt.inference.language import LANGUAGES, languages_of
+from omt.inference.model.checkpoints import is_omt_model, open_encoder, open_model
+from omt.inference.model.tokenization import fold_case, token_limit
 from omt.scheme import aspects, codes_for, fits
 from omt.training.calibration import base_rates, shift_logits
 from omt.training.recipes import Recipe
@@ -61,7 +61,7 @@ def _open(recipe: Recipe, labels: set[str]) -> tuple[OmtForMotiveLevel, PreTrain
     going_on = is_omt_model(recipe.encoder)
     codes = codes_for(labels)
     if len(codes) < 2 and (recipe.own_codes or not going_on):
-        raise OmtError("The training rows hold fewer than two different labels. Add more.")
+        raise OmtError("The training rows hold fewer than two different labels.", "Add more.")
     if not going_on:
         interaction = recipe.interaction and all(aspects(codes))
         model, tokenizer = open_encoder(

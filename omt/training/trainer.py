@@ -20,12 +20,12 @@ from transformers import (
 from transformers.trainer_utils import TrainOutput
 
 from modeling_omt import OmtForMotiveLevel, fitting_loss
-from omt.engines.devices import enough_memory
 from omt.errors import OmtError, first_line
-from omt.io.files import writing
-from omt.model.adapters import with_adapter
-from omt.model.packed import summaries
-from omt.model.tokenization import pad
+from omt.files import writing
+from omt.inference.engines.devices import enough_memory
+from omt.inference.model.adapters import with_adapter
+from omt.inference.model.packed import summaries
+from omt.inference.model.tokenization import pad
 from omt.training.recipes import Recipe
 from omt.training.resuming import TimedCheckpoints, drop_incomplete, last_checkpoint
 from omt.training.weights import freeze, only_used_embeddings, rate_groups
@@ -86,12 +86,12 @@ class OmtTrainer(Trainer):
         self.resumed_from: Path | None = None
         freeze(model, recipe.frozen_layers or 0)
         if not recipe.dropout and args.gradient_checkpointing:
-            raise OmtError("gradient_checkpointing needs a recipe with dropout. Leave it out.")
+            raise OmtError("gradient_checkpointing needs a recipe with dropout.", "Leave it out.")
         if "hints" in train_dataset[0]:  # from the student's width to the teacher's
             width = model.config.encoder_config.hidden_size
             model.bridge = nn.Linear(width, len(train_dataset[0]["hints"]))
         try:
-            with enough_memory("use a smaller encoder"):
+            with enough_memory():
                 super().__init__(
                     with_adapter(model, recipe.adapter_rank) if recipe.adapter_rank else model,
                     args,
@@ -103,7 +103,9 @@ class OmtTrainer(Trainer):
                     callbacks=[TimedCheckpoints()],
                 )
         except (ValueError, RuntimeError, ImportError) as error:  # such as a missing logger
-            raise OmtError(f"These training arguments do not work: {first_line(error)}") from error
+            raise OmtError(
+                "These training arguments do not work: {cause}", cause=first_line(error)
+            ) from error
         self.remove_callback(PrinterCallback)
         self.remove_callback(ProgressCallback)
         self.add_callback(_Progress(progress))
@@ -162,5 +164,5 @@ class OmtTrainer(Trainer):
         named = resume_from_checkpoint or self.args.resume_from_checkpoint
         checkpoint = named if isinstance(named, str) else last_checkpoint(work)
         self.resumed_from = Path(checkpoint) if checkpoint else None
-        with self._quickened(), writing(work), enough_memory("use a smaller --batch-size"):
+        with self._quickened(), writing(work), enough_memory("--batch-size 8"):
             return super().train(checkpoint, *more, **options)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from modeling_omt import OmtForMotiveLevel
-from omt.model.blocks import encoder_blocks
+from omt.inference.model.blocks import encoder_blocks
 
 _ADAPTER_FACTOR = 5  # a step in a low-rank factor changes a layer far less
 

@@ -6,12 +6,10 @@ from pathlib import Path
 from flask import Blueprint, render_template, request
 from werkzeug.wrappers import Response
 
-from omt.app.language import _
 from omt.app.models import is_model
-from omt.app.remarks import Refusal
 from omt.app.views.context import STUDY, go, workspace
-from omt.study.database import SUFFIX
-from omt.study.store import Store
+from omt.errors import OmtError
+from omt.jobs import SUFFIX, studies
 
 pages = Blueprint("browsing", __name__)
 
@@ -21,7 +19,7 @@ def typed_path(text: str) -> Path:
     try:
         return Path(text.strip().strip('"')).expanduser().resolve()
     except (ValueError, RuntimeError):
-        raise Refusal(_("That is not a path on this computer.")) from None
+        raise OmtError("That is not a path on this computer.") from None
 
 
 @pages.get("/browse/<any(study, model):kind>")
@@ -48,6 +46,12 @@ def browse(kind: str) -> str:
 @pages.post("/open")
 def open_study() -> Response:
     path = typed_path(request.form["path"])
-    Store.open(path).close()
+    if not studies.is_study(path):
+        raise OmtError(
+            "{path} is not a study.",
+            "To start one from a survey export, choose “New study”.",
+            path=path,
+        )
+    studies.open_study(path).close()
     workspace().remember(path)
     return go("studies.overview", path)

@@ -1,29 +1,24 @@
 """Human coding: draw samples, code by keyboard, and exchange workbooks with other coders."""
 
-from dataclasses import replace
-
 from flask import Blueprint, abort, jsonify, render_template, request
 from werkzeug.wrappers import Response
 
-from omt.app.language import _, ngettext
-from omt.app.queues import Queue, queues
-from omt.app.remarks import Refusal, reword
+from omt.app.language import _, language, ngettext, say
 from omt.app.views.context import (
     STUDY,
     go,
     remember,
     remembered,
-    store,
+    study,
     study_path,
     tell,
     workspace,
 )
 from omt.app.views.downloads import send
 from omt.app.views.importing import save_upload
-from omt.data.corpus import DEFAULT_SEED
-from omt.findings.improving import pick
-from omt.study import sampling, workbook
-from omt.study.review import apply_codes
+from omt.errors import OmtError
+from omt.jobs import desk as lists
+from omt.jobs import reviews, studies
 
 pages = Blueprint("coding", __name__, url_prefix=f"{STUDY}/coding")
 
@@ -32,26 +27,26 @@ _AHEAD = 30  # answers that the browser holds, so that the next one is there at 
 _MOST_NOTES = 4  # they travel in a cookie
 
 
-def _queue(name: str) -> Queue:
+def _queue(name: str) -> lists.Queue:
     """The coder is in the address, so two tabs can belong to two coders."""
     coder = request.args.get("coder", "").strip()[:LONGEST_NAME]
     if not coder:
-        raise Refusal(_("Enter your name first, so that your codes are told from others'."))
-    return queues(store(), coder).get(name) or abort(404)
+        raise OmtError("Enter your name first, so that your codes are told from others'.")
+    return lists.queues(study(), coder).get(name) or abort(404)
 
 
 @pages.get("")
 def choose() -> str:
-    coder = remembered("coder")
+    coder, overview = remembered("coder"), studies.overview(study())
     return render_template(
         "coding.html",
         coder=coder,
-        coders=store().coders(),
-        queues=queues(store(), coder).values(),
-        contents=store().contents,
-        usual_size=sampling.usual_size(store()),
-        has_sample=any(sample.is_random for sample in store().samples()),
-        is_coded=bool(store().current_runs()),
+        coders=overview.coders,
+        queues=lists.queues(study(), coder).values(),
+        contents=overview.contents,
+        usual_size=lists.usual_size(study()),
+        has_sample=bool(overview.samples),
+        is_coded=bool(overview.runs),
         longest_name=LONGEST_NAME,
     )
 
@@ -63,17 +58,7 @@ def name_coder() -> Response:
 
 @pages.post("/draw/<any(random, people, doubtful, chosen):design>")
 def draw(design: str) -> Response:
-    size = max(1, request.form.get("size", 1, int))
-    if design == "random":
-        sample = sampling.draw_answers(store(), size, DEFAULT_SEED)
-    elif design == "people":
-        sample = sampling.draw_people(store(), size, DEFAULT_SEED)
-    elif design == "chosen":
-        sample = pick(store(), size)
-    else:
-        sample = sampling.draw_doubtful(store())
-    if not sample.chances:
-        raise Refusal(_("There are no such answers."))
+    sample = lists.draw(study(), design, max(1, request.form.get("size", 1, int)))
     tell(
         ngettext(
             "{n} answer is ready to code.", "{n} answers are ready to code.", len(sample.chances)
@@ -108,7 +93,7 @@ def upcoming(name: str) -> Response:
 @pages.post("/<name>/record")
 def record(name: str) -> Response:
     answer = request.form.get("answer", 0, int)
-    if not 0 < answer <= store().size:
+    if not 0 < answer <= study().size:
         abort(404)
     _queue(name).record(answer, request.form["code"], request.form.get("note", "").strip())
     return Response(status=204)
@@ -118,25 +103,24 @@ def record(name: str) -> Response:
 def undo(name: str) -> Response:
     if undone := _queue(name).undo():
         return jsonify(answer=undone.answer, note=undone.note)
-    raise Refusal(_("There is nothing to undo in this list."))
+    raise OmtError("There is nothing to undo in this list.")
 
 
 @pages.get("/<name>/workbook")
 def write_workbook(name: str) -> Response:
-    sample = (queues(store(), "").get(name) or abort(404)).sample or abort(404)
-    blind, other = (sample, replace(sample, chances={})) if sample.is_random else (None, sample)
+    sample = (lists.queues(study(), "").get(name) or abort(404)).sample or abort(404)
     name = f"{study_path().stem}_{_('coding')}_{sample.number}.xlsx"
-    return send(name, lambda path: workbook.write_review(path, store(), blind, other))
+    return send(name, lambda path: reviews.write_sample(study(), path, sample, None, language()))
 
 
 @pages.post("/apply")
 def apply() -> Response:
     path = save_upload()
     try:
-        applied = apply_codes(store(), path, request.form["coder"].strip()[:LONGEST_NAME] or None)
+        applied = reviews.apply(study(), path, request.form["coder"].strip()[:LONGEST_NAME] or None)
     finally:
         workspace().drop_upload(path)
-    tell(ngettext("{n} human code was read.", "{n} human codes were read.", applied.count))
+    tell(ngettext("{n} human code was read.", "{n} human codes were read.", applied.found))
     for note in applied.notes[:_MOST_NOTES]:
-        tell(reword(note, is_error=False), "warning")
+        tell(say(note), "warning")
     return go("coding.choose")

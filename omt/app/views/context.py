@@ -1,7 +1,5 @@
 """What every screen needs to know about its request."""
 
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Literal
 from urllib.parse import quote, unquote, urlsplit
@@ -9,48 +7,27 @@ from urllib.parse import quote, unquote, urlsplit
 from flask import Flask, abort, current_app, flash, g, redirect, request, url_for
 from werkzeug.wrappers import Response
 
-from omt.app.remarks import Remark
-from omt.app.sites import Site
 from omt.app.workspace import Workspace, study_key
-from omt.study.store import Store
-from omt.workflow import Study
+from omt.jobs import OpenStudy, studies
 
 STUDY = "/studies/<key>"  # the prefix of the screens that show one study
 
 _YEAR = 365 * 24 * 3600
 
 
-def site() -> Site:
-    return current_app.extensions["site"]
-
-
 def workspace() -> Workspace:
-    return site().workspace()
-
-
-def local_only(view: Callable[[], Response]) -> Callable[[], Response]:
-    """For what a visitor to a Space must not do."""
-
-    @wraps(view)
-    def guarded() -> Response:
-        return view() if site().is_local else abort(404)
-
-    return guarded
+    return current_app.extensions["workspace"]
 
 
 def study_path() -> Path:
     return g.get("path") or abort(404)
 
 
-def study() -> Study:
+def study() -> OpenStudy:
     """Opened for each request, so it shows what the commands have done to the file meanwhile."""
     if "study" not in g:
-        g.study = Study(Store.open(study_path()))
+        g.study = studies.open_study(study_path())
     return g.study
-
-
-def store() -> Store:
-    return study().store
 
 
 def is_fetch() -> bool:
@@ -58,9 +35,9 @@ def is_fetch() -> bool:
     return request.headers.get("X-Requested-With") == "fetch"
 
 
-def tell(text: str | Remark, kind: Literal["success", "warning", "error"] = "success") -> None:
+def tell(text: str, kind: Literal["success", "warning", "error"] = "success") -> None:
     """At the top of the next page."""
-    flash(Remark(text) if isinstance(text, str) else text, kind)  # type: ignore[arg-type]
+    flash(text, kind)
 
 
 def back() -> Response:
@@ -82,11 +59,7 @@ def remembered(name: str) -> str:
 
 def remember(response: Response, name: str, value: str) -> Response:
     """In the browser, since it is about the person at the keyboard and not about a study."""
-    like_session = {
-        option: current_app.config[f"SESSION_COOKIE_{option.upper()}"]
-        for option in ("samesite", "secure", "partitioned")
-    }
-    response.set_cookie(name, quote(value), _YEAR, httponly=True, **like_session)
+    response.set_cookie(name, quote(value), _YEAR, httponly=True, samesite="Lax")
     return response
 
 

@@ -6,15 +6,11 @@ from pathlib import Path
 from flask import Blueprint, abort, render_template, request
 from werkzeug.wrappers import Response
 
-from omt.app import picker
-from omt.app.language import _
-from omt.app.remarks import Refusal, reword
+from omt.app.language import say
 from omt.app.views.context import go, workspace
 from omt.errors import OmtError
-from omt.io.reading import open_table, workbook_sheets
-from omt.io.table import Table
-from omt.study.database import is_study_file
-from omt.workflow import Study
+from omt.jobs import picker, studies
+from omt.jobs.picker import Table
 
 pages = Blueprint("importing", __name__, url_prefix="/import")
 
@@ -24,7 +20,7 @@ _PREVIEW_ROWS = 3
 def save_upload() -> Path:
     file = request.files["file"]
     if not file.filename:
-        raise Refusal(_("Choose a file first."))
+        raise OmtError("Choose a file first.")
     path = workspace().new_upload(file.filename)
     file.save(path)
     return path
@@ -42,8 +38,7 @@ def _target() -> Path | None:
 
 @lru_cache(maxsize=2)
 def _parsed(path: Path, sheet: str | None, encoding: str | None) -> tuple[Table, picker.Proposal]:
-    table = open_table(path, (), sheet, encoding)
-    return table, picker.propose(table)
+    return picker.open_file(path, sheet, encoding)
 
 
 def _table(token: str) -> tuple[Table, picker.Proposal]:
@@ -70,11 +65,11 @@ def _drop(path: Path) -> None:
 @pages.post("/")
 def upload() -> Response:
     path = save_upload()
-    if not is_study_file(path):
+    if not studies.is_study(path):
         into = {"into": request.args["into"]} if _target() else {}
         return go("importing.pick", None, token=path.parent.name, **into)
     try:
-        with Study.open(path) as opened:
+        with studies.open_study(path) as opened:
             return go("studies.overview", workspace().adopt(opened, path.stem))
     finally:
         _drop(path)
@@ -85,10 +80,10 @@ def pick(token: str) -> str:
     path, sheets = _upload(token), []
     shared = {"token": token, "path": path, "target": _target()}
     try:
-        sheets = workbook_sheets(path)
+        sheets = picker.sheets_of(path)
         table, proposal = _table(token)
     except OmtError as error:
-        remark = reword(str(error))
+        remark = say(error.message)
         return render_template("import.html", **shared, sheets=sheets, table=None, remark=remark)
     return render_template(
         "import.html",
@@ -116,10 +111,10 @@ def finish(token: str) -> Response:
     layout = picker.layout_of(_picks(table), proposal)
     coder = request.form.get("coder", "").strip() or None
     if path := _target():
-        with Study.open(path) as earlier:
-            earlier.add(table, layout, coder=coder)
+        with studies.open_study(path) as earlier:
+            studies.add(earlier, table, layout, coder)
     else:
-        with Study.read(table, layout, coder=coder) as read:
+        with studies.open_study(table, layout, coder, "any") as read:
             path = workspace().adopt(read, request.form.get("name", "").strip() or table.path.stem)
     _drop(table.path)
     return go("studies.overview", path)

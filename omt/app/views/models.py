@@ -3,14 +3,12 @@
 from flask import Blueprint, g, render_template, request
 from werkzeug.wrappers import Response
 
-from omt import starter
-from omt.app.language import _
 from omt.app.models import Card, card_of, is_model
-from omt.app.remarks import Refusal
 from omt.app.tasks import Task
 from omt.app.views.browsing import typed_path
-from omt.app.views.context import STUDY, back, go, local_only, store, study_path, workspace
-from omt.engines.about import read_about
+from omt.app.views.context import STUDY, back, go, study, study_path, workspace
+from omt.errors import OmtError
+from omt.jobs import models, studies
 
 pages = Blueprint("models", __name__)
 
@@ -18,7 +16,7 @@ pages = Blueprint("models", __name__)
 def chosen_card() -> Card:
     if card := card_of(workspace().model):
         return card
-    raise Refusal(_("Choose a model first."))
+    raise OmtError("Choose a model first.")
 
 
 @pages.get("/model")
@@ -26,35 +24,33 @@ def chosen_card() -> Card:
 def show() -> str:
     card = card_of(workspace().model)
     others = [f for f in workspace().known_models() if not card or f != card.folder]
-    in_study = "path" in g
+    overview = studies.overview(study()) if "path" in g else None
     return render_template(
         "model.html",
         card=card,
         others=others,
-        runs=store().current_runs() if in_study else [],
-        uncoded=store().uncoded() if in_study else 0,
-        has_texts=in_study and store().contents.has_texts,
+        runs=overview.runs if overview else [],
+        uncoded=overview.uncoded if overview else 0,
+        has_texts=overview and overview.contents.has_texts,
     )
 
 
 @pages.post("/model/choose")
 @pages.post(f"{STUDY}/model/choose", endpoint="choose_for_study")
-@local_only
 def choose() -> Response:
     folder = typed_path(request.form["path"])
     if not is_model(folder):
-        raise Refusal(_("That folder holds no model. Choose one with a file config.json."))
-    read_about(folder, hashing=False)
+        raise OmtError("That folder holds no model. Choose one with a file config.json.")
+    models.describe(folder, hashing=False)
     workspace().choose_model(folder)
     return go("models.of_study" if g.get("path") else "models.show")
 
 
 @pages.post("/model/download")
-@local_only
 def download() -> Response:
     name = request.form["name"].strip().removeprefix("https://huggingface.co/").strip("/")
-    if name.count("/") != 1 and name not in starter.NAMES:
-        raise Refusal(_("A model on the Hub is named OWNER/NAME, as in my-lab/omt-coder."))
+    if name.count("/") != 1 and name not in models.READY:
+        raise OmtError("A model on the Hub is named OWNER/NAME, as in my-lab/omt-coder.")
     workspace().jobs.start(Task("download", model=name))
     return back()
 

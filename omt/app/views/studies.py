@@ -1,40 +1,25 @@
 """The list of studies, and one study at a glance."""
 
-from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
 from flask import Blueprint, render_template
 from werkzeug.wrappers import Response
 
 from omt.app.language import _
 from omt.app.models import card_of
-from omt.app.queues import concealed
-from omt.app.views.context import STUDY, go, store, study, study_path, tell, workspace
+from omt.app.views.context import STUDY, go, study, study_path, tell, workspace
 from omt.app.views.downloads import send
 from omt.errors import OmtError
-from omt.example import VARIABLES, example_file
-from omt.study.records import Filter
-from omt.study.store import Store
-from omt.workflow import Study
+from omt.jobs import studies
+from omt.jobs.example import example_study
 
 pages = Blueprint("studies", __name__)
 
 
-class Counts(NamedTuple):
-    answers: int
-    uncoded: int  # by the model
-    codings: int  # by humans
-
-
-def _counts(store: Store) -> Counts:
-    return Counts(store.size, store.uncoded(), sum(bool(c.code) for c in store.codings()))
-
-
-def _counts_if_readable(path: Path) -> Counts | None:
+def _counts_if_readable(path: Path) -> studies.Overview | None:
     try:
-        with closing(Store.open(path)) as opened:
-            return _counts(opened)
+        with studies.open_study(path) as opened:
+            return studies.overview(opened)
     except OmtError:
         return None
 
@@ -49,7 +34,7 @@ def home() -> str:
 
 @pages.post("/example")
 def example() -> Response:
-    with Study.read(example_file(), keep=VARIABLES) as opened:
+    with example_study() as opened:
         return go("studies.overview", workspace().adopt(opened, _("Example study")))
 
 
@@ -57,22 +42,15 @@ def example() -> Response:
 def overview() -> str:
     return render_template(
         "overview.html",
-        counts=_counts(store()),
-        empty=store().count(Filter(flag="empty")),
-        people=len(store().distinct("participant")),
-        pictures=len(store().distinct("picture")),
-        waves=store().distinct("wave"),
-        is_checked=any(s.is_random for s in store().samples()) and not concealed(store(), ""),
-        contents=store().contents,
-        runs=store().current_runs(),
-        warnings=study().warnings,
+        study=studies.overview(study()),
+        warnings=studies.warnings(study()),
         card=card_of(workspace().model, hashing=False),
     )
 
 
 @pages.get(f"{STUDY}/file")
 def download() -> Response:
-    return send(study_path().name, store().database.write_to)
+    return send(study_path().name, lambda path: studies.write_copy(study(), path))
 
 
 @pages.get(f"{STUDY}/delete")

@@ -2,12 +2,10 @@
 
 from flask import Blueprint, render_template, request
 
-from omt.app.language import _
 from omt.app.models import Card, card_of, loaded
-from omt.app.remarks import Refusal
 from omt.app.views.context import workspace
 from omt.app.views.models import chosen_card
-from omt.explain.omission import omission_effects
+from omt.jobs import models
 
 pages = Blueprint("typed", __name__, url_prefix="/answer")
 
@@ -16,7 +14,7 @@ LONGEST_TYPED = 20_000  # characters; the model reads far fewer
 
 def words(card: Card, text: str) -> str:
     with loaded(card) as coder:
-        return render_template("parts/words.html", effects=omission_effects(coder, text))
+        return render_template("parts/words.html", effects=models.words_that_mattered(coder, text))
 
 
 def _text() -> str:
@@ -32,24 +30,18 @@ def form() -> str:
 def code() -> str:
     with loaded(chosen_card()) as coder:
         (prediction,) = coder.predict([_text()])
-        effects = omission_effects(coder, _text())
+        effects = models.words_that_mattered(coder, _text())
     return render_template(
         "parts/typed.html",
         prediction=prediction,
         effects=effects,
-        favours_rare=bool(coder.choice.note),
+        favours_rare=coder.choice.favours_rare,
         text=_text(),
     )
 
 
 @pages.post("/attention")
 def attention() -> str:
-    from modeling_omt import OmtForMotiveLevel
-    from omt.engines.transformer import TransformerCoder
-    from omt.explain.answer import explain
-
     with loaded(chosen_card()) as coder:
-        if not (isinstance(coder, TransformerCoder) and isinstance(coder.model, OmtForMotiveLevel)):
-            raise Refusal(_("This kind of model cannot show its attention."))
-        result = explain(coder, _text(), gradients="gradients" in request.form)
+        result = models.attention(coder, _text(), gradients="gradients" in request.form)
     return render_template("parts/attention.html", result=result)

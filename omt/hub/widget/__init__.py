@@ -7,16 +7,15 @@ from typing import Any
 
 from huggingface_hub import constants
 
-from omt.data.corpus import DESCRIPTIONS
-from omt.engines.about import CHANGED
-from omt.engines.transformer import TransformerCoder
-from omt.findings import names
+from omt.blanks import FILLERS, MISSING
+from omt.files import write_json
 from omt.hub.cards import EXAMPLES
 from omt.hub.onnx_files import BrowserFiles
 from omt.hub.repository import Repository
-from omt.io.files import write_json
-from omt.layouts.answers import FILLERS, MISSING
-from omt.scheme import MOTIVES, split_code
+from omt.inference.transformer import TransformerCoder
+from omt.messages import joined
+from omt.messages.caveats import FAVOURS_RARE, LIMITS_OF_USE
+from omt.scheme import MOTIVES, name_of, split_code
 
 _HERE = Path(__file__).parent
 _PAGE_FILES = ("index.html", "style.css", "page.js", "coder.js")
@@ -25,15 +24,12 @@ _PAGE_FILES = ("index.html", "style.css", "page.js", "coder.js")
 def _texts(coder: TransformerCoder) -> dict[str, Any]:
     """The page's words in both languages, with what the package says of this model."""
     texts = json.loads((_HERE / "texts.json").read_bytes())
-    texts["en"] |= {"choice": coder.choice.note, "changed": CHANGED}
     labels = dict.fromkeys((*MOTIVES, *coder.codes))
     for language, own in texts.items():
-        notice = coder.about.notice
-        for known in names.notices(DESCRIPTIONS.values()):
-            notice = notice.replace(str(known), known.text(language))
-        own["notice"] = f"{notice} {own['changed']}".strip() if coder.about.changed else notice
-        own["names"] = {label: names.name_of(label).text(language) for label in labels}
-        own["limits"] = [limit.text(language) for limit in names.LIMITS]
+        own["choice"] = FAVOURS_RARE.text(language) if coder.choice.favours_rare else ""
+        own["notice"] = joined(coder.about.caveats).text(language)
+        own["names"] = {label: name_of(label).text(language) for label in labels}
+        own["limits"] = [limit.text(language) for limit in LIMITS_OF_USE]
     return dict(texts)
 
 

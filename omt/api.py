@@ -1,0 +1,305 @@
+"""`omt.Study`: the way from a survey export to findings. docs/api.md shows it in use."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Self, TypeAlias, TypedDict, TypeVar, Unpack
+
+from omt.errors import OmtError
+from omt.files.tables import as_frame
+from omt.jobs import (
+    DEFAULT_SEED,
+    DOUBTFUL_BELOW,
+    FEWEST_CODES,
+    USUAL_MARGIN,
+    USUAL_PICKS,
+    Coder,
+    Layout,
+    OpenStudy,
+    Population,
+    Result,
+    Whose,
+    findings,
+    models,
+    reviews,
+    studies,
+    tables,
+)
+from omt.jobs.findings import Names
+from omt.jobs.tables import TableName
+from omt.messages import Language
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+logger = logging.getLogger(__name__)
+
+Name = str | os.PathLike[str]
+Source: TypeAlias = "Name | DataFrame"
+Found = TypeVar("Found")
+
+
+class Columns(TypedDict, total=False):
+    """What the options of the same names say about a table. docs/files.md explains them."""
+
+    id_column: str
+    text_column: str
+    participant_column: str
+    picture_column: str
+    question_column: str
+    wave_column: str
+    answers: str | Sequence[str]
+    wave_answers: Sequence[str]
+    per_picture: int
+    code_columns: str | Sequence[str]
+    keep: str | Sequence[str]
+    sheet: str
+    encoding: str
+
+
+def _layout(saved: Layout | Name | None, columns: Columns) -> Layout:
+    if unknown := columns.keys() - {field.name for field in fields(Layout)}:
+        known = ", ".join(Columns.__annotations__)
+        raise OmtError(
+            "The option {unknown!r} is unknown.",
+            "Choose from {known}.",
+            unknown=min(unknown),
+            known=known,
+        )
+    base = saved if isinstance(saved, Layout) else Layout.load(Path(saved)) if saved else Layout()
+    return base.overridden_by(Layout.from_dict(columns))
+
+
+def _told(result: Result[Found], language: Language = "en") -> Result[Found]:
+    for note in dict.fromkeys((*result.notes, *result.warnings)):
+        logger.warning(note.text(language))
+    return result
+
+
+class Study(OpenStudy):
+    """People and their variables, their answers, models' and humans' codes, and samples.
+
+    A study that was read from a table is temporary until it is saved. From then on, and when it is
+    opened from its file, every change is saved at once.
+    """
+
+    @classmethod
+    def _of(cls, opened: OpenStudy) -> Self:
+        return cls(opened.store, opened.source if not opened.path else None)
+
+    @classmethod
+    def read(
+        cls,
+        source: Source,
+        layout: Layout | Name | None = None,
+        *,
+        coder: str | None = None,
+        **columns: Unpack[Columns],
+    ) -> Self:
+        """Read a survey export or any table of answers, with the codes that it may hold.
+
+        `layout` is a saved layout. `coder` names the human who gave the table's codes.
+        """
+        study = cls._of(studies.open_study(source, _layout(layout, columns), coder, "any"))
+        for note in study.warnings:
+            logger.warning(note)
+        return study
+
+    @classmethod
+    def open(
+        cls,
+        path: Name,
+        layout: Layout | Name | None = None,
+        *,
+        coder: str | None = None,
+        **columns: Unpack[Columns],
+    ) -> Self:
+        """Open a study file, or read a table that must hold codes."""
+        return cls._of(studies.open_study(path, _layout(layout, columns), coder))
+
+    def save(self, path: Name, *, overwrite: bool = False) -> Self:
+        """Go on in the file `path`. One with other human codes is replaced only if `overwrite`."""
+        studies.save(self, Path(path), overwrite)
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Study {self.store.name}: {self.store.size:,} answers>"
+
+    @property
+    def warnings(self) -> list[str]:
+        """What bears on every result: the model's caveats, missing columns, open disputes."""
+        return list(map(str, studies.warnings(self)))
+
+    def add(
+        self,
+        source: Source,
+        layout: Layout | Name | None = None,
+        *,
+        coder: str | None = None,
+        **columns: Unpack[Columns],
+    ) -> Self:
+        """Add late participants, or more variables to keep. Known answers keep their codes."""
+        _told(studies.add(self, source, _layout(layout, columns), coder))
+        return self
+
+    def code(
+        self,
+        model: Name | Coder,
+        *,
+        fast: bool = False,
+        device: str | None = None,
+        dtype: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+        cancel: Event | None = None,
+    ) -> Self:
+        """Code the answers that this model has not coded yet. Human codes stay.
+
+        `progress` is called with the answers done and their total. After `cancel` is set, or
+        after a crash, call this again to resume.
+        """
+        if not isinstance(model, Coder):
+            model = models.open_model(os.fspath(model), fast, device or "auto", dtype or "auto")
+        _told(studies.code(self, model, progress, cancel))
+        return self
+
+    def review(
+        self,
+        path: Name,
+        *,
+        sample: int | None = None,
+        sample_people: int = 0,
+        below: float = DOUBTFUL_BELOW,
+        seed: int = DEFAULT_SEED,
+        coder: str | None = None,
+        adjudicate: bool = False,
+        overwrite: bool = False,
+        language: Language = "en",
+    ) -> dict[str, int]:
+        """Write a workbook for a human coder. Returns the number of answers on each sheet.
+
+        It has a blind random sample and the doubtful answers; with `adjudicate`, the answers that
+        the coders disagree on.
+        """
+        return reviews.review(
+            self,
+            Path(path),
+            sample=sample,
+            sample_people=sample_people,
+            below=below,
+            seed=seed,
+            coder=coder,
+            adjudicate=adjudicate,
+            overwrite=overwrite,
+            language=language,
+        )
+
+    def apply(
+        self,
+        source: Source,
+        *,
+        coder: str | None = None,
+        adjudicate: bool = False,
+        **columns: Unpack[Columns],
+    ) -> int:
+        """Add the human codes of a workbook or table, matched by id. Returns their number."""
+        return _told(reviews.apply(self, source, coder, adjudicate, _layout(None, columns))).found
+
+    def answers(self) -> "DataFrame":
+        """A row for each answer, with the columns of `omt code`."""
+        return as_frame(tables.table(self, "answers").rows)
+
+    def scores(
+        self, *, source: Whose = "final", residuals: bool = False, min_codes: int = FEWEST_CODES
+    ) -> "DataFrame":
+        """A row for each person and wave, with the columns of `omt score`."""
+        return as_frame(_told(tables.table(self, "scores", source, residuals, min_codes)).rows)
+
+    def pictures(self, *, source: Whose = "final") -> "DataFrame":
+        """A row for each person and wave, with each picture's code."""
+        return as_frame(tables.table(self, "pictures", source).rows)
+
+    def codings(self) -> "DataFrame":
+        """A row for everything that a human did: coder, code, time and sample."""
+        return as_frame(tables.table(self, "codings").rows)
+
+    def export(
+        self,
+        path: Name,
+        table: TableName = "scores",
+        *,
+        source: Whose = "final",
+        residuals: bool = False,
+        min_codes: int = FEWEST_CODES,
+        german: bool = False,
+        codebook: bool = True,
+        overwrite: bool = False,
+    ) -> None:
+        """Write one of the four tables, in the format that the file's name asks for.
+
+        `codebook` adds NAME_codebook.csv and NAME_read.R. `german` is for German Excel.
+        """
+        tables.check_output(self, Path(path), table, codebook, overwrite)
+        result = _told(tables.table(self, table, source, residuals, min_codes))
+        tables.write(Path(path), result.rows, german, codebook)
+
+    def estimate(
+        self,
+        *,
+        by: Names = None,
+        against: Names = None,
+        codes: Names = None,
+        population: Population | None = None,
+        plot: Name | None = None,
+        language: Language = "en",
+    ) -> "DataFrame":
+        """A row for each figure, with the columns of `omt estimate`. Its notes are logged.
+
+        `by` names variables with groups, and `against` numeric ones; with neither, all kept
+        variables are used. `plot` is a .png, .svg or .pdf to draw.
+        """
+        result = _told(findings.estimate(self, by, against, codes, population, language), language)
+        if plot:
+            findings.save_plot(result.found, Path(plot), language)
+        return as_frame(result.rows)
+
+    def agreement(self) -> "DataFrame":
+        """A row for each measure and pair: the model with the humans, and each two coders."""
+        return as_frame(_told(findings.agreement(self)).rows)
+
+    def reliability(self) -> "DataFrame":
+        """Alpha, split-half and retest reliability of each motive's person score."""
+        return as_frame(_told(findings.reliability(self)).rows)
+
+    def methods(self, *, by: Names = None, against: Names = None, language: Language = "en") -> str:
+        """A methods paragraph for a paper, followed by its references."""
+        return "\n\n".join(findings.methods(findings.verdict(self, by, against).found, language))
+
+    def report(
+        self, path: Name, *, by: Names = None, against: Names = None, language: Language = "en"
+    ) -> None:
+        """Write the HTML page of `omt report`."""
+        _told(findings.report(self, Path(path), by, against, language), language)
+
+    def plan(self, margin: float = USUAL_MARGIN, *, by: Names = None) -> int:
+        """How large a random sample must be, for each rate or group difference to have `margin`."""
+        return _told(findings.plan(self, margin, by)).found.size
+
+    def pick(
+        self,
+        path: Name,
+        *,
+        size: int = USUAL_PICKS,
+        coder: str | None = None,
+        overwrite: bool = False,
+        language: Language = "en",
+    ) -> int:
+        """Write a workbook of the answers that the model would learn most from."""
+        return reviews.pick(self, Path(path), size, coder, overwrite, language)
+
+    def compare(self, model: Name | Coder) -> "DataFrame":
+        """Another model's kappa beside the study's, on its random sample. The codes stay."""
+        coder = model if isinstance(model, Coder) else models.open_model(os.fspath(model))
+        return as_frame(_told(findings.compare(self, coder)).rows)

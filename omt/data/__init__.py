@@ -1,1 +1,0 @@
-"""Labelled corpora: the starter corpus, GermEval, PSE and a lab's own."""

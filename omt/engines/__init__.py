@@ -1,1 +1,0 @@
-"""Texts in, predictions out."""

@@ -1,0 +1,36 @@
+"""Self-contained HTML pages. Every value is escaped, so users' text stays text."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from omt.errors import OmtError
+from omt.files import check_output_file
+from omt.files.tables import SUFFIXES
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("omt"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+
+
+def check_page(output: Path, *inputs: Path | None) -> None:
+    check_output_file(output, *inputs)
+    if output.suffix.lower() in (*SUFFIXES, ".omt"):
+        raise OmtError(
+            "{output} is a table's or a study's name.",
+            "End the page's name in .html.",
+            output=output,
+        )
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)

@@ -1,0 +1,1 @@
+"""Texts in, predictions out: opening a model, the Coder, and its engines."""

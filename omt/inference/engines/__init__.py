@@ -1,0 +1,1 @@
+"""Each engine turns texts into logits, and does nothing else."""

@@ -1,0 +1,158 @@
+"""Human coding by workbook: draw answers, write them out, and read the codes back."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from omt.corpus import DEFAULT_SEED
+from omt.errors import OmtError, check_language
+from omt.files import check_output_file
+from omt.findings import improving
+from omt.jobs.results import Result
+from omt.jobs.studies import OpenStudy, open_study
+from omt.messages import Language, Message, Remedy, some
+from omt.study import sampling, workbook
+from omt.study.database import is_study_file
+from omt.study.origins import other_columns
+from omt.study.records import UNNAMED, Sample
+from omt.study.review import Applied, apply_codes
+from omt.survey.cells.limits import check_input_file
+from omt.survey.cells.reading import Source, workbook_sheets
+from omt.survey.layout import Layout
+
+_SAME = 0.98  # two coders who agree more often than this are taken to be one
+
+
+def _check_workbook(study: OpenStudy, path: Path, overwrite: bool, language: Language) -> None:
+    check_language(language)
+    workbook.check_workbook(path, study.store)
+    check_output_file(path, study.source)
+    if path.exists() and not overwrite:
+        raise OmtError(
+            "{path} may hold a coder's work.",
+            Remedy("Give another name, or --overwrite.", "Give another name."),
+            path=path,
+        )
+
+
+def review(
+    study: OpenStudy,
+    path: Path,
+    *,
+    sample: int | None = None,
+    sample_people: int = 0,
+    below: float = sampling.DOUBTFUL_BELOW,
+    seed: int = DEFAULT_SEED,
+    coder: str | None = None,
+    adjudicate: bool = False,
+    overwrite: bool = False,
+    language: Language = "en",
+) -> dict[str, int]:
+    """Returns the number of answers on each sheet."""
+    store = study.store
+    _check_workbook(study, path, overwrite, language)
+    if adjudicate:
+        return workbook.write_disputes(path, store, coder or "", language)
+    with store.database.transaction():  # no sample is recorded without its workbook
+        if sample_people:
+            blind = sampling.draw_people(store, sample_people, seed)
+        else:
+            size = sampling.usual_size(store) if sample is None else sample
+            blind = sampling.draw_answers(store, size, seed)
+        doubtful = sampling.draw_doubtful(store, below)
+        return workbook.write_review(path, store, blind, doubtful, coder or "", language)
+
+
+def pick(
+    study: OpenStudy, path: Path, size: int, coder: str | None, overwrite: bool, language: Language
+) -> int:
+    _check_workbook(study, path, overwrite, language)
+    with study.store.database.transaction():
+        return write_sample(study, path, improving.pick(study.store, size), coder, language)
+
+
+def write_sample(
+    study: OpenStudy, path: Path, sample: Sample, coder: str | None, language: Language
+) -> int:
+    blind, other = (sample, replace(sample, chances={})) if sample.is_random else (None, sample)
+    return sum(
+        workbook.write_review(path, study.store, blind, other, coder or "", language).values()
+    )
+
+
+def apply(
+    study: OpenStudy,
+    source: Source,
+    coder: str | None = None,
+    adjudicate: bool = False,
+    layout: Layout | None = None,
+) -> Result[int]:
+    """Finds the number of human codes."""
+    applied = apply_codes(study.store, source, coder, True, adjudicate, layout)
+    return Result(applied.count, notes=applied.notes)
+
+
+def open_whole(path: Path) -> OpenStudy:
+    """A table's corrected copy keeps all its columns, so they become variables."""
+    if is_study_file(path):
+        return open_study(path)
+    table = Layout().open(path)
+    return open_study(table, Layout(keep=tuple(other_columns(table))))
+
+
+def open_codes(path: Path, layout: Layout) -> OpenStudy:
+    """Of a review workbook only the blind sheet counts: the other showed the model's codes."""
+    is_workbook = not is_study_file(path) and workbook.BLIND in workbook_sheets(path)
+    return open_study(path, Layout(sheet=workbook.BLIND) if is_workbook else layout)
+
+
+def _known_coder(study: OpenStudy, applied: Applied) -> str | None:
+    """Who has given a file's codes before, where the file or the study does not name her."""
+    codes = {coding.answer: coding.code for coding in applied.codings if coding.code}
+    coders = {coding.coder for coding in applied.codings}
+    given = study.store.codings()
+    same = Counter(c.coder for c in given if c.code and codes.get(c.answer) == c.code)
+    for coder, count in same.most_common(1):
+        if len(coders) == 1 and UNNAMED in (coder, *coders) and count >= _SAME * len(codes):
+            return coder
+    return None
+
+
+@contextmanager
+def with_codes(
+    study: OpenStudy, path: Path | None, layout: Layout | None = None
+) -> Iterator[Result[OpenStudy]]:
+    """A temporary copy with the human codes in `path`, where nobody is her own second coder."""
+    if not path:
+        yield Result(study)
+        return
+    check_input_file(path)
+    if is_study_file(path):
+        raise OmtError(
+            "{path} is a study, and only a table's codes can be added.",
+            Remedy(
+                "Write its table first: omt code {path} --output TABLE",
+                "Download its answers, and read that file.",
+            ),
+            path=path,
+        )
+    coder: str | None = path.name
+    if study.store.current_runs():  # else there is nothing to compare but two humans
+        with study.copy() as trial:
+            applied = apply_codes(trial.store, path, strict=False, layout=layout)
+        is_named = any(coding.coder != UNNAMED for coding in applied.codings)
+        coder = _known_coder(study, applied) or (
+            None if is_named or not study.store.coders() else coder
+        )
+    with study.copy() as both:
+        applied = apply_codes(both.store, path, coder, strict=False, layout=layout)
+        names = {"path": path, "study": study.store.name}
+        if not applied.count:
+            raise OmtError("No id of {path} is in {study}.", "Check their id columns.", **names)
+        if lacking := applied.unmatched:
+            applied.notes.append(
+                Message("{path} has ids that {study} lacks: {ids}", ids=some(lacking), **names)
+            )
+        yield Result(both, notes=applied.notes)

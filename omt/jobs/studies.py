@@ -1,0 +1,233 @@
+"""Open, start, add to, code and save a study."""
+
+import logging
+import os
+from pathlib import Path
+from threading import Event
+from typing import NamedTuple, Self
+
+from omt.errors import OmtError
+from omt.files import check_output_file
+from omt.files.tables import check_capacity, check_format
+from omt.inference.coder import Coder
+from omt.jobs.results import Result
+from omt.messages import Message, Remedy
+from omt.messages.caveats import FAVOURS_RARE
+from omt.study import cautions, saving
+from omt.study.coding import Progress, code_answers
+from omt.study.database import SUFFIX, is_study_file
+from omt.study.importing import add_survey
+from omt.study.queues import concealed
+from omt.study.records import Contents, Filter, Run
+from omt.study.sources import Codes, read_source
+from omt.study.store import Store
+from omt.survey.cells.limits import check_input_file
+from omt.survey.cells.names import matches
+from omt.survey.cells.reading import Source
+from omt.survey.cells.table import Table
+from omt.survey.layout import Layout
+
+logger = logging.getLogger(__name__)
+
+
+class OpenStudy:
+    """What the jobs work on. Only they look at its store."""
+
+    def __init__(self, store: Store, table: Path | None = None) -> None:
+        self.store, self._table = store, table
+
+    @property
+    def path(self) -> Path | None:
+        """The study's file; None while it is temporary."""
+        return self.store.database.path
+
+    @property
+    def source(self) -> Path | None:
+        """The file that it came from, which no output may replace."""
+        return self._table or self.path
+
+    @property
+    def size(self) -> int:
+        return self.store.size
+
+    @property
+    def summary(self) -> list[str]:
+        """How the latest table was read: its columns, a sample answer, and what was flagged."""
+        return list(self.store.contents.summary)
+
+    def copy(self) -> Self:
+        """A temporary study with the same content."""
+        return type(self)(self.store.copy(), self.source)
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Overview(NamedTuple):
+    """A study at a glance."""
+
+    contents: Contents
+    answers: int
+    empty: int
+    uncoded: int  # by the model
+    codings: int  # by humans
+    people: int
+    pictures: list[str]
+    waves: list[str]
+    coders: list[str]
+    runs: list[Run]  # those whose codes count
+    all_runs: list[Run]
+    has_codes: bool
+    samples: set[str]  # the designs of the random ones
+    is_checked: bool  # humans have coded these in full
+
+
+def is_study(path: Path) -> bool:
+    return is_study_file(path)
+
+
+def names_a_study(output: Path) -> bool:
+    return output.suffix.lower() == SUFFIX
+
+
+def open_study(
+    source: "Source | Table",
+    layout: Layout | None = None,
+    coder: str | None = None,
+    codes: Codes = "required",
+) -> OpenStudy:
+    """A study's file. Any table becomes a temporary study, here and nowhere else."""
+    layout = layout or Layout()
+    if not isinstance(source, str | os.PathLike) or not is_study_file(path := Path(source)):
+        reading = read_source(source, layout, codes, coder)
+        return OpenStudy(reading.stored(), reading.survey.table.path)
+    study = OpenStudy(Store.open(path))
+    have = [variable.name for variable in study.store.contents.variables]
+    for wanted in layout.keep:
+        for name in [wanted] if wanted in have else wanted.split(","):
+            if not any(matches(own, name) for own in have):
+                raise OmtError(
+                    "{study} has no variable {name!r}.",
+                    Remedy(
+                        "Add it: omt code EXPORT --keep {name} --output {study}",
+                        "Add the export again, and mark it.",
+                    ),
+                    study=path,
+                    name=name,
+                )
+    if unused := sorted(layout.as_dict().keys() - {"keep"}):
+        logger.warning(
+            Message(
+                "{path} is a study and has no columns to name: {names:, }", path=path, names=unused
+            )
+        )
+    return study
+
+
+def checked_output(output: Path | None, source: Path, *inputs: Path | None) -> Path | None:
+    """A table or another study. None if it is the study `source`, which changes where it lies."""
+    check_input_file(source)
+    if not output or (is_study_file(source) and output.exists() and output.samefile(source)):
+        return None
+    if not names_a_study(output):
+        check_format(output)
+    check_output_file(output, source, *inputs)
+    return output
+
+
+def start(
+    file: Path,
+    layout: Layout,
+    output: Path | None,
+    *,
+    coder: str | None = None,
+    save_layout: Path | None = None,
+    overwrite: bool = False,
+    to_code: bool = False,
+) -> OpenStudy | None:
+    """Show how a table is read, and make it the study that `output` is, or is written from."""
+    to_table = output and not names_a_study(output)
+    reading = read_source(file, layout, "ours" if to_table else "any", coder)
+    survey = reading.survey
+    if to_code and not survey.has_texts:
+        raise survey.table.missing(
+            "{path} has no column 'text'.",
+            Remedy(
+                "Name the answers with --text-column, or with --answers and --per-picture.",
+                "Mark the columns that hold the answers.",
+            ),
+        )
+    logger.info("\n".join(survey.summary))
+    if save_layout:
+        check_output_file(save_layout, file)
+        if save_layout.suffix.lower() != ".json":
+            raise OmtError("{path}: end a layout's name in .json.", path=save_layout)
+        survey.layout.save(save_layout)
+    if not output:
+        return None
+    check_capacity(output, len(survey.answers))
+    study = OpenStudy(
+        reading.stored() if to_table else saving.save_into(reading, output, overwrite)
+    )
+    for line in study.summary[len(survey.summary) :]:
+        logger.info(line)
+    return study
+
+
+def add(
+    study: OpenStudy, source: "Source | Table", layout: Layout, coder: str | None = None
+) -> Result[None]:
+    reading = read_source(source, layout, "any", coder)
+    add_survey(study.store, *reading)
+    return Result(None, notes=reading.survey.warnings)
+
+
+def save(study: OpenStudy, path: Path, overwrite: bool = False) -> None:
+    """The study goes on in the file `path`."""
+    if not (study.path and path.exists() and path.samefile(study.path)):
+        before, study.store = study.store, saving.save_as(study.store, path, overwrite)
+        before.close()
+
+
+def write_copy(study: OpenStudy, path: Path) -> None:
+    study.store.database.write_to(path)
+
+
+def code(
+    study: OpenStudy, coder: Coder, progress: Progress | None = None, cancel: Event | None = None
+) -> Result[None]:
+    code_answers(study.store, coder, progress, cancel)
+    notes = [FAVOURS_RARE] if coder.choice.favours_rare else []
+    return Result(None, notes=notes, warnings=cautions.on_answers(study.store))
+
+
+def warnings(study: OpenStudy) -> list[Message]:
+    """What bears on every result. Those on rows may name people."""
+    return [*study.store.contents.findings, *cautions.cautions(study.store)]
+
+
+def overview(study: OpenStudy) -> Overview:
+    store = study.store
+    samples: set[str] = {sample.design for sample in store.samples() if sample.is_random}
+    return Overview(
+        contents=store.contents,
+        answers=store.size,
+        empty=store.count(Filter(flag="empty")),
+        uncoded=store.uncoded(),
+        codings=sum(bool(coding.code) for coding in store.codings()),
+        people=len(store.distinct("participant")),
+        pictures=store.distinct("picture"),
+        waves=store.distinct("wave"),
+        coders=store.coders(),
+        runs=store.current_runs(),
+        all_runs=store.runs(),
+        has_codes=bool(store.current_runs() or store.coders()),
+        samples=samples,
+        is_checked=bool(samples) and not concealed(store, ""),
+    )

@@ -1,1 +1,0 @@
-"""From a table's columns to people, pictures, answers and codes."""

@@ -1,0 +1,1 @@
+"""The one reader of tables: any format, as named columns of text."""

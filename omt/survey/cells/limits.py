@@ -1,0 +1,92 @@
+"""Limits on input, far above any real study. docs/files.md states them."""
+
+import zipfile
+from pathlib import Path
+
+from omt.errors import OmtError
+
+MAX_FILE_BYTES = 200_000_000  # a table is read in one piece
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_ROWS = 2_000_000  # above a full Excel sheet, whose empty rows may all be stored
+MAX_COLUMNS = 16_384
+MAX_SHEET_CELLS = 10_000_000  # of an ods sheet, with the empty cells between filled ones
+MAX_TYPED_CELLS = 50_000_000  # of an SPSS or Stata file, which is read in one piece
+MAX_EXPANSION = 1000  # times the file's size, once the text is past MAX_ANY_EXPANSION
+MAX_ANY_EXPANSION = 100_000_000
+MAX_CELL_CHARACTERS = 1_000_000
+
+
+def check_input_file(path: Path) -> None:
+    if not path.exists():
+        raise OmtError("{path} does not exist.", "Check the name and the folder.", path=path)
+    if not path.is_file():
+        raise OmtError("{path} is not a file.", "Give the table itself.", path=path)
+    size = path.stat().st_size
+    if size > MAX_FILE_BYTES:
+        raise OmtError(
+            "{path} has {size} MB; the limit is {limit} MB.",
+            "Split it.",
+            path=path,
+            size=size // 10**6,
+            limit=MAX_FILE_BYTES // 10**6,
+        )
+    if zipfile.is_zipfile(path):
+        try:
+            with zipfile.ZipFile(path) as archive:
+                unpacked = sum(member.file_size for member in archive.infolist())
+        except zipfile.BadZipFile as error:
+            raise OmtError("{path} is damaged.", "Save or download it again.", path=path) from error
+        check_unpacked(path, unpacked)
+
+
+def check_unpacked(path: Path, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise OmtError(
+            "{path} unpacks to {size} MB; the limit is {limit} MB.",
+            "Split it, or save it as CSV.",
+            path=path,
+            size=size // 10**6,
+            limit=MAX_UNPACKED_BYTES // 10**6,
+        )
+
+
+def check_rows(path: Path, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise OmtError(
+            "{path} is past the limit of {limit} rows.", "Split it.", path=path, limit=MAX_ROWS
+        )
+
+
+def long_cell(path: Path, row: int) -> OmtError:
+    return OmtError(
+        "{path}, row {row:d}: A cell is past the limit of {limit} characters.",
+        "Shorten it, or close a quotation mark that was left open.",
+        path=path,
+        row=row,
+        limit=MAX_CELL_CHARACTERS,
+    )
+
+
+def check_columns(path: Path, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise OmtError(
+            "{path} is past the limit of {limit} columns.",
+            "Export only the id and the answers.",
+            path=path,
+            limit=MAX_COLUMNS,
+        )
+
+
+def most_characters(path: Path) -> int:
+    """How much text a file may hold. Compressed formats can store one cell for millions."""
+    size = path.stat().st_size if path.is_file() else MAX_FILE_BYTES  # a DataFrame has no file
+    return min(MAX_UNPACKED_BYTES, max(MAX_ANY_EXPANSION, MAX_EXPANSION * size))
+
+
+def expands(path: Path) -> OmtError:
+    return OmtError(
+        "{path} expands past the limit of {size} MB for a file of its size.",
+        "If it is a real table, save it as CSV.",
+        path=path,
+        size=most_characters(path) // 10**6,
+    )
