@@ -5,16 +5,17 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tiny
-from omt import OmtError, load
+from omt import OmtError, Study, load
 from omt.corpus import Row
 from omt.inference.coder import softmax
-from omt.inference.familiarity import Familiarity, study_warning
+from omt.inference.familiarity import Familiarity
 from omt.inference.model.checkpoints import open_encoder, save_model
 from omt.jobs.sources import load_corpus
 from omt.metrics.calibration import fit_scaling
@@ -47,7 +48,7 @@ def test_probabilities_follow_the_base_rates_while_the_choice_favours_rare_codes
     assert friend.probabilities["A"] + chair.probabilities["A"] == pytest.approx(0.4, abs=0.04)
     assert (friend.code, friend.runner_up, chair.code) == ("A", "0", "0")
     assert friend.confidence == friend.probabilities["A"] < 0.5
-    assert "not always the likeliest" in coder.choice.note
+    assert coder.choice.favours_rare
 
 
 def test_soft_labels_are_learnt(encoders, tmp_path):
@@ -156,8 +157,10 @@ def test_other_kinds_of_text_are_flagged_and_ordinary_answers_seldom(starter_mod
 
 
 def test_a_study_is_warned_of_only_when_many_answers_are_unfamiliar():
-    assert "300 of 1000" in study_warning(300, 1000)
-    assert not study_warning(40, 1000) and not study_warning(2, 4)
+    for unfamiliar, answers, warns in ((300, 1000, True), (40, 1000, False), (2, 4, False)):
+        flags = ["unfamiliar"] * unfamiliar + [""] * (answers - unfamiliar)
+        table = pd.DataFrame({"id": range(answers), "code": "A1", "source": "model", "flag": flags})
+        assert (f"{unfamiliar} of {answers:,}" in " ".join(Study.open(table).warnings)) == warns
 
 
 FAMILIARITY = Familiarity.fit(*([row.text for row in STARTER.part(s)] for s in ("test", "dev")))

@@ -216,7 +216,7 @@ def test_changed_weights_are_published_without_the_old_scores(
     for name in (REPO, f"{REPO}-stock"):
         files = hub.repos["model", name].files
         card = ModelCard(files["README.md"].decode())
-        assert CHANGED in card.text and "not a validated instrument" in card.text
+        assert str(CHANGED) in card.text and "not a validated instrument" in card.text
         assert not card.data.eval_results and "| Measure |" not in card.text
         assert card.data.license == "other"
         assert not {"metrics.json", "familiarity.json"} & files.keys()
@@ -262,7 +262,7 @@ def test_the_script_trains_on_a_hub_dataset_and_pushes_what_pipeline_loads(
     assert (pushed.private, pushed.commits) == (True, 1)
     assert not {"familiarity.json", "training_args.bin"} & pushed.files.keys()
     assert not any(hub_stand_in.TOKEN.encode() in content for content in pushed.files.values())
-    assert LIMITS_OF_USE[0] in pushed.files["README.md"].decode()
+    assert str(LIMITS_OF_USE[0]) in pushed.files["README.md"].decode()
     use = (
         "import sys; sys.modules['omt'] = sys.modules['modeling_omt'] = None; "
         "from transformers import pipeline; "
@@ -286,11 +286,11 @@ print(Trainer(model, settings).push_to_hub())
 def test_a_model_that_transformers_pushes_has_the_limits_of_use(
     major, hub, starter_model, tmp_path
 ):
-    assert configuration_omt.LIMITS_OF_USE == LIMITS_OF_USE
+    assert tuple(map(str, LIMITS_OF_USE)) == configuration_omt.LIMITS_OF_USE
     python(hub, tmp_path, "-c", PUSHES, starter_model, major=major)
     for name in ("lab/direct", "lab/trainer"):
         card = hub.repos["model", name].files["README.md"].decode()
-        assert [card.count(limit) for limit in LIMITS_OF_USE] == [1] * 4
+        assert [card.count(str(limit)) for limit in LIMITS_OF_USE] == [1] * 4
         assert "not a validated instrument" in card
 
 

@@ -22,7 +22,7 @@ def test_every_code_is_there_and_power_is_the_commonest_motive():
     counts = Counter(row.label for row in corpus.rows)
     assert set(counts) == set(CODES) and min(counts.values()) >= 100
     assert 0.33 < sum(row.label[0] == "M" for row in corpus.rows) / len(corpus.rows) < 0.45
-    assert "model-written and model-labelled" in corpus.description
+    assert "model-written and model-labelled" in str(corpus.description)
 
 
 def test_no_brief_is_in_two_splits():

@@ -67,7 +67,7 @@ def test_the_starter_corpus_keeps_its_soft_labels_and_its_caveat():
         assert (load_corpus(form).kind, load_corpus(form).digest) == ("starter", whole.digest)
     part = data["test"].select(range(30))
     mixed = load_corpus(part.map(lambda row, n: {"text": row["text"] + "!" * n}, with_indices=True))
-    assert mixed.kind == "table" and "1 rows of the starter corpus" in mixed.description
+    assert mixed.kind == "table" and "1 rows of the starter corpus" in str(mixed.description)
     with pytest.raises(OmtError, match=r"row \d+ \(id visitors.*contradicts the code"):
         load_corpus(part.map(lambda row: {"label": 3}))
 
@@ -187,7 +187,7 @@ def test_labels_under_another_name_are_refused(model):
 
 def test_a_dataset_remembers_that_a_model_gave_its_labels(coded):
     data = package.load_dataset("coded.csv")
-    assert "partly model-labelled" in load_corpus(data).description
+    assert "partly model-labelled" in str(load_corpus(data).description)
     with pytest.raises(OmtError, match="human_only=True"):
         package.train(data, "m", human_only=True)
 

@@ -16,7 +16,7 @@ from omt.hub import onnx_files, publishing, widget
 from omt.hub.cards import EXAMPLES
 from omt.inference.coder import clean_text
 from omt.inference.model.checkpoints import open_model, save_model
-from omt.inference.model_info import NOTICES
+from omt.messages.caveats import notices
 from omt.scheme import CODES
 
 REPO = "lab/omt"
@@ -34,7 +34,7 @@ def balanced(model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("balanced")
     network, tokenizer = open_model(str(model))
     prior = dict.fromkeys(CODES, 0.05) | {"F5": 1e-4}
-    network.config.update({"prior": prior, "balance": 1.0, "notice": NOTICES["starter"]})
+    network.config.update({"prior": prior, "balance": 1.0, "notice": str(*notices(["starter"]))})
     save_model(network, tokenizer, folder)
     return folder
 
@@ -102,7 +102,7 @@ def test_the_page_codes_as_python_does(query, file, tolerance, page, visit, bala
 def test_the_page_speaks_german_and_fits_a_phone(page, visit, balanced):
     page.set_viewport_size({"width": 320, "height": 640})
     visit("lang=en")
-    expect(page.locator("#notice")).to_have_text(NOTICES["starter"])
+    expect(page.locator("#notice")).to_have_text(str(*notices(["starter"])))
     page.get_by_role("link", name="Deutsch").click()
     expect(page.locator("#notice")).to_contain_text("kein validiertes Instrument")
     page.get_by_role("button", name=EXAMPLES[0][0]).click()

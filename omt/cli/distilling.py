@@ -6,12 +6,15 @@ from typing import Annotated
 from typer import Option
 
 from omt.cli import options as shared
+from omt.cli.columns import OF_CORPUS, takes
 from omt.cli.options import logger
-from omt.jobs import training
+from omt.jobs import Layout, training
 from omt.metrics.display import result_text
 
 
+@takes(*OF_CORPUS)
 def distill(
+    columns: Layout,
     model: Annotated[str, Option(help="The teacher: a model folder, or a Hub id.")],
     output: shared.Folder,
     data: Annotated[
@@ -29,9 +32,6 @@ def distill(
     seed: Annotated[
         int | None, Option(min=0, max=2**31, help="By default the teacher's, for the same splits.")
     ] = None,
-    text_column: shared.TextColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    sheet: shared.SheetName = None,
     human_only: shared.HumanOnly = False,
     overwrite: shared.Overwrite = False,
     device: shared.Device = "auto",
@@ -40,7 +40,7 @@ def distill(
     result = training.distill(
         model,
         data,
-        shared.columns(text_column, participant_column, sheet),
+        columns,
         output,
         unlabelled=unlabelled or [],
         settings={"epochs": epochs, "learning_rate": learning_rate},

@@ -6,12 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from omt.cli import options as shared
+from omt.cli.columns import OF_CORPUS, takes
 from omt.cli.options import logger
 from omt.errors import OmtError
-from omt.jobs import models
+from omt.jobs import Layout, models
 
 
+@takes(*OF_CORPUS)
 def explain(
+    columns: Layout,
     model: shared.Model,
     text: Annotated[str | None, Argument(help="One answer.")] = None,
     as_json: shared.Json = False,
@@ -28,31 +31,14 @@ def explain(
     sample: Annotated[int, Option(min=1, help="The most answers to analyse.")] = 1000,
     gradient_sample: Annotated[int, Option(min=1, help="Answers for faithfulness.")] = 50,
     overwrite: shared.Overwrite = False,
-    text_column: shared.TextColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    sheet: shared.SheetName = None,
 ) -> None:
     """Show what a model attends to, in one answer or across a corpus."""
     if (text is None) == (data is None) or (data is None) != (output is None):
         raise OmtError("Give either an answer in quotation marks, or --data with --output.")
     if data and output:
-        layout, chosen = (
-            shared.columns(text_column, participant_column, sheet),
-            words or ["nicht", "sind"],
-        )
-        print(
-            models.analyse(
-                model,
-                data,
-                layout,
-                output,
-                overwrite,
-                words=chosen,
-                base=base,
-                sample=sample,
-                gradient_sample=gradient_sample,
-            )
-        )
+        how = {"base": base, "sample": sample, "gradient_sample": gradient_sample}
+        chosen = words or ["nicht", "sind"]
+        print(models.analyse(model, data, columns, output, overwrite, words=chosen, **how))
         logger.info("Wrote %s", output)
         return
     result, shown = models.explain(model, text or "", gradients, html)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from omt.cli import options as shared
+from omt.cli.columns import OF_CODES, takes
 from omt.cli.options import logger
 from omt.files.pages import check_page
 from omt.jobs import (
@@ -56,7 +57,9 @@ def _print(notes: Iterable[object]) -> None:
     print(*notes, sep="\n", end="\n\n")
 
 
+@takes(*OF_CODES)
 def estimate(
+    columns: Layout,
     coded: shared.Coded,
     output: Annotated[Path | None, Option(help=shared.TABLE_HELP)] = None,
     human: Human = None,
@@ -75,14 +78,7 @@ def estimate(
     codebook: Annotated[
         bool | None, Option(help="Add a codebook and an R script. For a study, the default.")
     ] = None,
-    participant_column: shared.ParticipantColumn = None,
-    wave_column: shared.WaveColumn = None,
-    code_columns: shared.CodeColumns = None,
-    keep: shared.Keep = None,
     coder: shared.CoderName = None,
-    sheet: shared.SheetName = None,
-    encoding: shared.Encoding = None,
-    layout: shared.LayoutFile = None,
     german: shared.German = False,
     overwrite: shared.OverwriteCodes = False,
 ) -> None:
@@ -91,15 +87,7 @@ def estimate(
         shared.check_table_output(output, coded, human)
     if plot:
         findings.check_plot(plot, coded, human)
-    given = Layout(
-        participant_column=participant_column,
-        wave_column=wave_column,
-        code_columns=code_columns,
-        keep=tuple(keep or ()),
-        sheet=sheet,
-        encoding=encoding,
-    )
-    opened = findings.open_with(coded, shared.layout(layout, given), by, against, coder=coder)
+    opened = findings.open_with(coded, columns, by, against, coder=coder)
     codebook = bool(opened.path) if codebook is None else codebook
     with _with_codes(opened, human) as study:
         if output:
@@ -151,7 +139,9 @@ def _print_models(result: Result[Any], as_json: bool) -> None:
         print(markdown_table(sheet.columns, sheet.rows), advice, sep="\n\n")
 
 
+@takes("id_column", "participant_column", "wave_column", "code_columns", "encoding")
 def agreement(
+    columns: Layout,
     coded: shared.Coded,
     human: Annotated[
         Path | None, Argument(help="A review workbook, or another coder's table.")
@@ -160,22 +150,10 @@ def agreement(
         str | None, Option(help="Another model, to compare with the study's on its random sample.")
     ] = None,
     as_json: shared.Json = False,
-    id_column: shared.IdColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    wave_column: shared.WaveColumn = None,
-    code_columns: shared.CodeColumns = None,
-    encoding: shared.Encoding = None,
 ) -> None:
     """Agreement of a model with humans, and among humans."""
-    layout = Layout(
-        id_column=id_column,
-        participant_column=participant_column,
-        wave_column=wave_column,
-        code_columns=code_columns,
-        encoding=encoding,
-    )
-    second = Layout(id_column, encoding=encoding)
-    with _with_codes(reviews.open_codes(coded, layout), human, second) as study:
+    second = Layout(columns.id_column, encoding=columns.encoding)
+    with _with_codes(reviews.open_codes(coded, columns), human, second) as study:
         if model:
             return _print_models(findings.compare(study, models.open_model(model)), as_json)
         result = findings.agreement(study)
@@ -186,7 +164,9 @@ def agreement(
     _warn(result)
 
 
+@takes(*OF_CODES)
 def report(
+    columns: Layout,
     coded: shared.Coded,
     output: Annotated[Path, Option(help="The HTML file to write.")],
     human: Human = None,
@@ -194,26 +174,11 @@ def report(
     against: Against = None,
     language: shared.Speech = "en",
     min_codes: shared.FewestCodes = FEWEST_CODES,
-    participant_column: shared.ParticipantColumn = None,
-    wave_column: shared.WaveColumn = None,
-    code_columns: shared.CodeColumns = None,
-    keep: shared.Keep = None,
     coder: shared.CoderName = None,
-    sheet: shared.SheetName = None,
-    encoding: shared.Encoding = None,
-    layout: shared.LayoutFile = None,
 ) -> None:
     """Write one HTML page with a verdict, estimates, agreement and a methods paragraph."""
     check_page(output, coded, human)
-    given = Layout(
-        participant_column=participant_column,
-        wave_column=wave_column,
-        code_columns=code_columns,
-        keep=tuple(keep or ()),
-        sheet=sheet,
-        encoding=encoding,
-    )
-    opened = findings.open_with(coded, shared.layout(layout, given), by, against, coder=coder)
+    opened = findings.open_with(coded, columns, by, against, coder=coder)
     with _with_codes(opened, human) as study:
         shared.tell(findings.report(study, output, by, against, language, min_codes), language)
     logger.info("Wrote %s", output)

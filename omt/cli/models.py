@@ -8,13 +8,16 @@ from typing import Annotated, Any
 from typer import Option
 
 from omt.cli import options as shared
+from omt.cli.columns import OF_CORPUS, takes
 from omt.cli.options import logger
 from omt.errors import OmtError
-from omt.jobs import DEFAULT_SEED, models, paper, training
+from omt.jobs import DEFAULT_SEED, Layout, models, paper, training
 from omt.metrics.display import result_text, scores_text
 
 
+@takes(*OF_CORPUS)
 def train(
+    columns: Layout,
     output: shared.Folder,
     data: shared.Data,
     encoder: Annotated[
@@ -34,9 +37,6 @@ def train(
     ] = False,
     seed: shared.Seed = DEFAULT_SEED,
     vectors: shared.Vectors = None,
-    text_column: shared.TextColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    sheet: shared.SheetName = None,
     human_only: shared.HumanOnly = False,
     overwrite: shared.Overwrite = False,
     device: shared.Device = "auto",
@@ -46,14 +46,13 @@ def train(
     settings = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate}
     common: dict[str, Any] = {"encoder": encoder, "recipe": recipe, "seed": seed}
     common |= {"human_only": human_only, "overwrite": overwrite}
-    layout = shared.columns(text_column, participant_column, sheet)
     if system and system != "omt":
         if device != "auto":
             raise OmtError("--system chooses its own device.", "Leave out --device.")
-        paper.train(system, data, layout, output, settings, vectors=vectors, **common)
+        paper.train(system, data, columns, output, settings, vectors=vectors, **common)
         shared.tell(training.outcome(output))
     else:
-        common |= settings | layout.as_dict()
+        common |= settings | columns.as_dict()
         training.train(data, output, own_codes=own_codes, device=device, **common)
     if os.environ.get("RANK", "0") == "0":  # of several processes, only the first saves a model
         about = training.outcome(output).found
@@ -68,7 +67,9 @@ class Split(StrEnum):
     all = "all"
 
 
+@takes(*OF_CORPUS)
 def evaluate(
+    columns: Layout,
     model: shared.Model,
     data: shared.Data,
     split: Annotated[
@@ -79,16 +80,13 @@ def evaluate(
     fast: shared.Fast = False,
     device: shared.Device = "auto",
     dtype: shared.Dtype = "auto",
-    text_column: shared.TextColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    sheet: shared.SheetName = None,
     human_only: shared.HumanOnly = False,
 ) -> None:
     """Score a model on labelled data, with bootstrap intervals."""
     scores = models.evaluate(
         model,
         data,
-        shared.columns(text_column, participant_column, sheet),
+        columns,
         split=split,
         submission=submission,
         human_only=human_only,

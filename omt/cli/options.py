@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from omt.files import check_output_file
 from omt.files.tables import check_format
-from omt.jobs import Layout, Result
+from omt.jobs import Result
 from omt.messages import Language
 
 logger = logging.getLogger("omt")
@@ -30,22 +30,7 @@ Data = Annotated[
 Coded = Annotated[Path, Argument(help="A study, or a table coded by omt code or by humans.")]
 Folder = Annotated[Path, Option(help="The folder to write.")]
 TableFile = Annotated[Path, Option(help=TABLE_HELP)]
-IdColumn = Annotated[str | None, Option(help="The id column; in a wide file, the person's.")]
-TextColumn = Annotated[str | None, Option(help="The answer column of a long table.")]
-ParticipantColumn = Annotated[str | None, Option(help="The column that tells people apart.")]
-PictureColumn = Annotated[str | None, Option(help="The picture, in a long table.")]
-WaveColumn = Annotated[str | None, Option(help="The column that tells waves apart.")]
-CodeColumns = Annotated[
-    str | None, Option(metavar="COLUMNS", help="The columns that hold a lab's own codes.")
-]
-Keep = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMNS", help="Your own variables to carry along, as 'age,group'."),
-]
 CoderName = Annotated[str | None, Option(help="The human who gave the codes in the table.")]
-Encoding = Annotated[str | None, Option(help="The file's encoding, such as cp1252.")]
-LayoutFile = Annotated[Path | None, Option(help="A layout from omt code --save-layout.")]
-SheetName = Annotated[str | None, Option(help="The workbook's sheet.")]
 German = Annotated[bool, Option("--german-excel", help="CSV with semicolons and decimal commas.")]
 Speech = Annotated[Language, Option(help="English or German.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -70,10 +55,6 @@ Vectors = Annotated[Path | None, Option(help="A fastText .vec or .bin file.")]
 FewestCodes = Annotated[int, Option(min=0, help="Flag people with fewer non-zero codes.")]
 
 
-def layout(saved: Path | None, given: Layout) -> Layout:
-    return Layout.load(saved).overridden_by(given) if saved else given
-
-
 def check_table_output(output: Path, *inputs: Path | None) -> None:
     check_format(output)
     check_output_file(output, *inputs)
@@ -81,10 +62,6 @@ def check_table_output(output: Path, *inputs: Path | None) -> None:
 
 def print_json(content: Any) -> None:
     print(json.dumps(content, indent=2))
-
-
-def columns(text: str | None, participant: str | None, sheet: str | None) -> Layout:
-    return Layout(text_column=text, participant_column=participant, sheet=sheet)
 
 
 def tell(result: Result[Any], language: Language = "en") -> None:

@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Option
 
 from omt.cli import options as shared
+from omt.cli.columns import OF_CORPUS, takes
 from omt.errors import OmtError
-from omt.jobs import DEFAULT_SEED, paper
+from omt.jobs import DEFAULT_SEED, Layout, paper
 
 
 class Scored(StrEnum):
@@ -16,7 +17,9 @@ class Scored(StrEnum):
     test = "test"
 
 
+@takes(*OF_CORPUS)
 def compare(
+    columns: Layout,
     data: shared.Data,
     output: Annotated[Path | None, Option(help="The folder to write.")] = None,
     systems: Annotated[str, Option(help="Names with commas; paper is Table 8; or all.")] = "paper",
@@ -29,9 +32,6 @@ def compare(
     keep_models: Annotated[bool, Option("--keep-models", help="Save each fitted system.")] = False,
     overwrite: shared.Overwrite = False,
     list_them: Annotated[bool, Option("--list", help="Print the systems' names.")] = False,
-    text_column: shared.TextColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    sheet: shared.SheetName = None,
 ) -> None:
     """Compare the paper's systems. Run it again to resume, or to add systems."""
     if list_them:
@@ -43,7 +43,7 @@ def compare(
     result = paper.compare(
         systems,
         data,
-        shared.columns(text_column, participant_column, sheet),
+        columns,
         output,
         options,
         folds=folds,
@@ -56,25 +56,21 @@ def compare(
         raise OmtError(result.warnings[0])
 
 
+@takes(*OF_CORPUS)
 def stats(
-    data: shared.Data,
-    vectors: shared.Vectors = None,
-    as_json: shared.Json = False,
-    text_column: shared.TextColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    sheet: shared.SheetName = None,
+    columns: Layout, data: shared.Data, vectors: shared.Vectors = None, as_json: shared.Json = False
 ) -> None:
     """Label counts and text statistics, as in the paper's Tables 3 to 6."""
-    found, shown = paper.statistics(
-        data, shared.columns(text_column, participant_column, sheet), vectors
-    )
+    found, shown = paper.statistics(data, columns, vectors)
     if as_json:
         shared.print_json(found)
     else:
         print(shown)
 
 
+@takes(*OF_CORPUS)
 def tune(
+    columns: Layout,
     output: shared.Folder,
     data: shared.Data,
     system: Annotated[str, Option(help="omt, or an fc, sae or svm system.")] = "omt",
@@ -83,16 +79,10 @@ def tune(
     vectors: shared.Vectors = None,
     epochs: shared.Epochs = None,
     seed: shared.Seed = DEFAULT_SEED,
-    text_column: shared.TextColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    sheet: shared.SheetName = None,
 ) -> None:
     """Search for better settings on the dev split. Run it again to resume."""
-    options, layout = (
-        paper.options(encoders, vectors, {"epochs": epochs}, seed),
-        shared.columns(text_column, participant_column, sheet),
-    )
-    score, settings = paper.tune(system, data, layout, output, options, trials)
+    options = paper.options(encoders, vectors, {"epochs": epochs}, seed)
+    score, settings = paper.tune(system, data, columns, output, options, trials)
     named = "" if system.startswith("omt") else f" --system {system}"
     print(f"Best dev macro F1: {score:.3f}, with {settings}")
     print(f"To use it, run omt train on the same data with{named} --recipe {output / 'best.json'}")

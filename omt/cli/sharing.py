@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Option
 
 from omt.cli import options as shared
+from omt.cli.columns import OF_CORPUS, takes
 from omt.cli.options import logger
-from omt.jobs import sharing
+from omt.jobs import Layout, sharing
 
 
 class Form(StrEnum):
@@ -27,7 +28,9 @@ def export(
     logger.info("Wrote %s", output)
 
 
+@takes(*OF_CORPUS)
 def publish(
+    columns: Layout,
     model: shared.Model,
     repo: Annotated[str, Option(help="OWNER/NAME. The other repositories are named after it.")],
     data: Annotated[
@@ -47,15 +50,12 @@ def publish(
     dry_run: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write the repositories here instead.")
     ] = None,
-    text_column: shared.TextColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    sheet: shared.SheetName = None,
 ) -> None:
     """Publish a model, its twin, a widget, its dataset and the metric on the Hugging Face Hub."""
     result = sharing.publish(
         model,
         repo,
-        shared.columns(text_column, participant_column, sheet),
+        columns,
         data=data,
         allow_data_upload=allow_data_upload,
         public=public,

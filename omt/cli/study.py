@@ -8,6 +8,7 @@ from tqdm import tqdm
 from typer import Argument, BadParameter, Option
 
 from omt.cli import options as shared
+from omt.cli.columns import ALL, OF_CODES, takes
 from omt.cli.options import logger
 from omt.errors import OmtError
 from omt.jobs import (
@@ -43,7 +44,9 @@ def _code(study: OpenStudy, coder: Coder) -> None:
     shared.tell(result)
 
 
+@takes(*ALL)
 def code(
+    columns: Layout,
     file: Annotated[Path, Argument(help="A survey export, any table of answers, or a study.")],
     model: Annotated[str | None, Option(help=shared.MODEL_HELP)] = None,
     output: Annotated[
@@ -53,27 +56,7 @@ def code(
     fast: shared.Fast = False,
     device: shared.Device = "auto",
     dtype: shared.Dtype = "auto",
-    id_column: shared.IdColumn = None,
-    text_column: shared.TextColumn = None,
-    participant_column: shared.ParticipantColumn = None,
-    picture_column: shared.PictureColumn = None,
-    question_column: Annotated[str | None, Option(help="The question, in a long table.")] = None,
-    wave_column: shared.WaveColumn = None,
-    answers: Annotated[
-        str | None,
-        Option(metavar="COLUMNS", help="The answer columns of a wide file: 'OM*' or 'v_3..v_47'."),
-    ] = None,
-    wave_answers: Annotated[
-        list[str] | None,
-        Option(metavar="WAVE=COLUMNS", help="One wave's answer columns. Give it for each wave."),
-    ] = None,
-    per_picture: Annotated[int | None, Option(min=1, help="Questions for each picture.")] = None,
-    code_columns: shared.CodeColumns = None,
-    keep: shared.Keep = None,
     coder: shared.CoderName = None,
-    sheet: shared.SheetName = None,
-    encoding: shared.Encoding = None,
-    layout: shared.LayoutFile = None,
     save_layout: Annotated[
         Path | None, Option(help="Save how the file was read, for --layout.")
     ] = None,
@@ -82,23 +65,8 @@ def code(
     overwrite: shared.OverwriteCodes = False,
 ) -> None:
     """Code every answer of a file. With a study as the output, run it again to resume."""
-    given = Layout(
-        id_column=id_column,
-        text_column=text_column,
-        participant_column=participant_column,
-        picture_column=picture_column,
-        question_column=question_column,
-        wave_column=wave_column,
-        answers=answers,
-        wave_answers=tuple(wave_answers or ()),
-        per_picture=per_picture,
-        code_columns=code_columns,
-        keep=tuple(keep or ()),
-        sheet=sheet,
-        encoding=encoding,
-    )
     output = studies.checked_output(None if check else output, file)
-    columns, from_study = shared.layout(layout, given), studies.is_study(file)
+    from_study = studies.is_study(file)
     table = None if output and studies.names_a_study(output) else output
     if not check and not ((model or output) if from_study else (output and (model or not table))):
         raise BadParameter("give --model and --output, or --check.")
@@ -207,7 +175,9 @@ def review(
     logger.info("Wrote %s: %s", output, sheets)
 
 
+@takes("text_column", "picture_column", *OF_CODES)
 def score(
+    columns: Layout,
     coded: shared.Coded,
     output: shared.TableFile,
     source: Annotated[
@@ -220,16 +190,7 @@ def score(
         bool | None, Option(help="Add a codebook and an R script. For a study, the default.")
     ] = None,
     min_codes: shared.FewestCodes = FEWEST_CODES,
-    participant_column: shared.ParticipantColumn = None,
-    text_column: shared.TextColumn = None,
-    picture_column: shared.PictureColumn = None,
-    wave_column: shared.WaveColumn = None,
-    code_columns: shared.CodeColumns = None,
-    keep: shared.Keep = None,
     coder: shared.CoderName = None,
-    sheet: shared.SheetName = None,
-    encoding: shared.Encoding = None,
-    layout: shared.LayoutFile = None,
     german: shared.German = False,
     overwrite: shared.OverwriteCodes = False,
 ) -> None:
@@ -240,17 +201,7 @@ def score(
         raise OmtError("--output, --wide or --codings name the same file.", "Give each its own.")
     for path in outputs.values():
         shared.check_table_output(path, coded)
-    given = Layout(
-        text_column=text_column,
-        participant_column=participant_column,
-        picture_column=picture_column,
-        wave_column=wave_column,
-        code_columns=code_columns,
-        keep=tuple(keep or ()),
-        sheet=sheet,
-        encoding=encoding,
-    )
-    with studies.open_study(coded, shared.layout(layout, given), coder) as study:
+    with studies.open_study(coded, columns, coder) as study:
         codebook = bool(study.path) if codebook is None else codebook
         for name, path in outputs.items():
             tables.check_output(study, path, name, codebook, overwrite)
