@@ -79,7 +79,7 @@ def import_by_clicking(page, export):
     page.locator("[data-column=Gruppe]").click()
     expect(page.locator(".samples li").last).to_contain_text("Picture 7 v_15 + v_16")
     expect(page.locator("#preview")).to_contain_text("Skipped, though they hold text: v_1, v_2")
-    expect(page.locator("#preview")).to_contain_text("did not finish the survey")
+    expect(page.locator("#preview")).to_contain_text("Did not finish the survey")
     page.get_by_label("Name of the study").fill("Pilot")
     press(page, "Create the study")
 

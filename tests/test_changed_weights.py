@@ -38,7 +38,7 @@ def test_changed_weights_lose_their_records(records, folder, model):
     coder = load(folder)
     assert coder.about.changed
     assert (coder.choice, coder.familiarity) == (Choice(), None)
-    assert coder.about.training_data.endswith("data that the model folder does not record")
+    assert str(coder.about.training_data).endswith("data that the model folder does not record")
 
 
 def test_a_folder_with_no_digest_is_trusted_until_a_trainer_saves_into_it(folder):

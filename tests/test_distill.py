@@ -39,7 +39,7 @@ def test_a_student_is_a_smaller_model_that_names_its_teacher(omt, model, table):
     assert "student of tiny" in card and str(model.parent) not in card
     assert f"{record['agreement']:.1%}" in card and f"{record['agreement']:.1%}" in shown
     assert student.about.metrics["test"]["accuracy"] > 0.9
-    assert "unlabelled answers" in student.about.training_data
+    assert "unlabelled answers" in str(student.about.training_data)
     assert not Path("s.partial").exists()
     omt(*command, "--output", "s", fails="--overwrite")
     omt(*command, "--output", model, "--overwrite", fails="would delete the input")

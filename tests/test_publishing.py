@@ -87,7 +87,7 @@ def test_someone_without_the_package_loads_and_fine_tunes_everything(
     assert python(hub, tmp_path, "-c", script) == coder.about.hash
     for folder in ("tuned-True", "tuned-False"):
         about = load(folder).about
-        assert about.changed and "starter corpus" in about.training_data
+        assert about.changed and "starter" in about.kinds
 
 
 def test_a_dry_run_is_exactly_the_upload(publish, hub, starter_model, tmp_path):

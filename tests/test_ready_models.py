@@ -135,7 +135,7 @@ def test_a_failed_first_use_leaves_no_model(mishap, message, shipped, cache):
 
 FIRST_USE = """
 import logging, pathlib, sys
-from omt import starter
+from omt.inference import starter
 
 logging.basicConfig(level="INFO")
 starter.SHIPPED = pathlib.Path(sys.argv[1])

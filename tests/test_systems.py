@@ -254,7 +254,7 @@ def test_a_killed_comparison_fits_only_what_had_not_finished(omt, encoders, tmp_
     script = f"""
 import os, signal
 from omt.cli.main import main
-from omt.systems.workbench import Workbench
+from omt.paper.workbench import Workbench
 fit = Workbench.fit
 def fit_or_die(bench, system):
     if (bench.work.name, system.name) == ("fold-2", "svm"):

@@ -117,7 +117,7 @@ def test_further_training_keeps_the_codes_and_the_warning(omt, starter_model, tm
     ours, parent = load("m"), load(starter_model)
     assert ours.codes == CODES
     assert "not a validated instrument" in ours.about.notice
-    assert "starter corpus" in ours.about.training_data
+    assert "starter corpus" in str(ours.about.training_data)
     assert ours.about.provenance["started_from"] == parent.about.hash
     assert torch.allclose(ours.model.motive_head.weight, parent.model.motive_head.weight, atol=1e-4)
 

@@ -21,7 +21,7 @@ class Schedule(NamedTuple):
     batch_size: int  # for each process
     learning_rate: float  # of the encoder's top layer
     frozen_layers: float  # the lowest share of layers, and the embeddings, stay as they are
-    balance: float  # see omt.engines.choice
+    balance: float  # see omt.inference.choice
 
 
 _SCHEDULES = {  # by the most rows that each is for
@@ -56,7 +56,7 @@ class Recipe:
     interaction: bool = True  # a term for each motive-by-level pair
     own_codes: bool = False  # going on from one of our models, drop codes that the new labels lack
     start_at_prior: bool = True  # the heads begin at the labels' base rates
-    fold_case: bool = True  # see omt.model.tokenization.fold_case
+    fold_case: bool = True  # see omt.inference.model.tokenization.fold_case
     group_by_length: bool = True
     mixed_precision: bool = True  # where the processor has 16-bit arithmetic
     dropout: bool = True  # at the encoder's own rates
