@@ -75,7 +75,7 @@ def test_review_round_trip_agreement_and_further_training(omt, coded, model):
         "m",
     )
     assert "flatter that model" in omt(*command).err
-    assert "model-labelled" in load("m").about.training_data
+    assert "model-labelled" in str(load("m").about.training_data)
     omt(*command, "--human-only")
     assert sum(load("m").about.provenance["data"]["rows"].values()) == len(human)
 

@@ -198,3 +198,13 @@ def test_an_export_still_knows_its_training_table_and_its_splits(omt, model, tab
     pooled = ("--data", table, "--data", "starter", "--split", "test", "--json")
     scores = json.loads(omt("evaluate", "--model", "twin", *pooled).out)
     assert scores["n"] == 63 + len(load_corpus("starter").part("test"))
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+def test_training_in_mixed_precision(rank, encoders, table, tmp_path):
+    recipe = tmp_path / "recipe.json"
+    recipe.write_text(f'{{"adapter_rank": {rank}, "epochs": 1}}')
+    options = {"encoder": encoders["bert"], "recipe": recipe, "args": {"bf16": True}}
+    coder = package.load(package.train(table, tmp_path / "m", **options))
+    assert coder.about.provenance["training"]["precision"] == "bf16"
+    assert coder.predict("sie lacht")[0].code

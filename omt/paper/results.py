@@ -66,7 +66,7 @@ def _markdown(comparison: Comparison, rows: list[dict[str, Any]]) -> str:
         ends = f" ({row['macro_f1_low']:.2f}-{row['macro_f1_high']:.2f})"
         return f"{row[name]:.3f}" + (ends if name == "macro_f1" else "")
 
-    paper = ["paper_f1"] * any(row["paper_f1"] for row in rows)
+    paper = ["paper_f1"] if any(row["paper_f1"] for row in rows) else []
     table = markdown_table(
         [
             "system",

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -139,7 +140,8 @@ class OmtTrainer(Trainer):
     @contextmanager
     def _quickened(self) -> Iterator[None]:
         """The model computes what it always does, with no work for padding or unused words."""
-        vars(self.network)["forward"] = self._forward
+        # Not the bound method: in mixed precision, accelerate would bind that to the model.
+        vars(self.network)["forward"] = partial(self._forward)
         try:
             with only_used_embeddings(self.network, (e["input_ids"] for e in self.examples)):
                 yield
