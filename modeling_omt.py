@@ -22,7 +22,7 @@ from transformers import (
     PreTrainedModel,
 )
 from transformers.modeling_outputs import SequenceClassifierOutput
-from transformers.utils import logging
+from transformers.utils import PushToHubMixin, logging
 
 try:  # as remote code, in the package that transformers makes of a model's files
     from .configuration_omt import LEVELS, LIMITS_OF_USE, MOTIVES, OmtConfig, head_rows
@@ -30,6 +30,9 @@ except ImportError:
     from configuration_omt import LEVELS, LIMITS_OF_USE, MOTIVES, OmtConfig, head_rows
 
 logger = logging.get_logger("transformers.omt")
+
+# Made from the training answers' wording. Trainer uploads every file but those named "_...".
+_PRIVATE = ("familiarity.json", "training_texts.local")
 
 DEFAULT_ENCODER = "google-bert/bert-base-german-cased"
 
@@ -93,9 +96,12 @@ def fitting_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
 
 
 def _with_limits(card: str, config: OmtConfig) -> str:
-    if LIMITS_OF_USE[0] in card:
+    licence = getattr(config, "encoder_licence", "")
+    terms = f"Its encoder is under the licence {licence}, whose terms apply." if licence else ""
+    if LIMITS_OF_USE[0] in card and config.notice in card:
         return card
-    limits = "".join(f"- {limit}\n" for limit in (config.notice, *LIMITS_OF_USE) if limit)
+    wanted = (config.notice, terms, *LIMITS_OF_USE)
+    limits = "".join(f"- {limit}\n" for limit in wanted if limit not in card)
     about = "This model codes answers to the Operant Motive Test (OMT)."
     return f"{card.rstrip()}\n\n## Limits of use\n\n{about}\n\n{limits}"
 
@@ -107,12 +113,21 @@ def _add_limits(folder: str | os.PathLike[str], config: OmtConfig) -> None:
 
 
 @cache
-def _limit_trainers_cards() -> None:
-    """Trainer writes a card of its own just before it pushes, and asks the model for nothing."""
+def _limit_pushed_cards() -> None:
+    """Trainer and push_to_hub write a card just before they upload, without asking the model."""
     # Not at the top: this imports peft, which may be what is importing this file.
     from transformers.modelcard import TrainingSummary
 
-    summarise = TrainingSummary.from_trainer
+    summarise, upload = TrainingSummary.from_trainer, PushToHubMixin._upload_modified_files
+
+    def upload_with_limits(pushed: Any, working_dir: Any, *args: Any, **kwargs: Any) -> Any:
+        config: Any = getattr(getattr(pushed, "model", pushed), "config", None)  # or a pipeline's
+        if getattr(config, "model_type", None) == "omt":
+            card = Path(working_dir, "README.md")  # as the repository had it
+            if card.exists() and "\nmodel-index:" in card.read_text("utf-8"):
+                card.unlink()  # its scores are those of the weights that are being replaced
+            _add_limits(working_dir, config)
+        return upload(pushed, working_dir, *args, **kwargs)
 
     def from_trainer(trainer: Any, *args: Any, **kwargs: Any) -> TrainingSummary:
         summary: Any = summarise(trainer, *args, **kwargs)
@@ -123,6 +138,7 @@ def _limit_trainers_cards() -> None:
         return summary
 
     TrainingSummary.from_trainer = staticmethod(from_trainer)  # type: ignore[method-assign]
+    PushToHubMixin._upload_modified_files = upload_with_limits  # type: ignore[assignment]
 
 
 @dataclass
@@ -154,7 +170,7 @@ class OmtForMotiveLevel(PreTrainedModel):
 
     def __init__(self, config: OmtConfig) -> None:
         super().__init__(config)
-        _limit_trainers_cards()
+        _limit_pushed_cards()
         family = config.encoder_config.model_type if config.pooling == "cls" else None
         self._encoder_pools = family == "bert"
         self._pooler_activation = _POOLER_ACTIVATIONS.get(family or "")
@@ -208,14 +224,13 @@ class OmtForMotiveLevel(PreTrainedModel):
         return model
 
     def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
-        """Also writes the limits of use into README.md."""
+        """Also writes the limits of use into README.md, and keeps private records from uploads."""
         super().save_pretrained(save_directory, *args, **kwargs)
         if kwargs.get("is_main_process", True) and Path(save_directory).is_dir():
             _add_limits(save_directory, self.config)
-
-    def _upload_modified_files(self, working_dir: Any, *args: Any, **kwargs: Any) -> Any:
-        _add_limits(working_dir, self.config)  # push_to_hub has just written a blank card
-        return super()._upload_modified_files(working_dir, *args, **kwargs)
+            for path in (Path(save_directory, name) for name in _PRIVATE):
+                if path.exists():
+                    path.replace(path.with_name(f"_{path.name}"))
 
     def get_input_embeddings(self) -> nn.Module:
         return self.encoder.get_input_embeddings()

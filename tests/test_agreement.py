@@ -187,3 +187,13 @@ def test_a_retrained_model_is_judged_on_the_sample_without_being_adopted(omt, mo
     pd.testing.assert_frame_equal(study.answers(), before)
     omt("agreement", "s.omt", "--model", weak, fails="this very model")
     assert study.code(model).compare(weak).gain_high[1] < 0
+
+
+def test_a_code_given_with_the_model_in_sight_does_not_outrank_a_blind_one(omt):
+    truth = write_table("coded.csv", people=10)
+    omt("review", "coded.csv", "--output", "r.xlsx", "--coder", "anna")
+    fill("r.xlsx", "blind", truth.get)
+    pd.read_csv("coded.csv")[["id", "code"]].to_csv("chef.csv", index=False)
+    omt("review", "coded.csv", "--apply", "chef.csv", "--coder", "chef", "--output", "seen.csv")
+    blind = measured(omt, "coded.csv", "r.xlsx")["kappa"]
+    assert measured(omt, "seen.csv", "r.xlsx")["kappa"] == blind < 0.9

@@ -51,3 +51,16 @@ def test_the_tutorial_by_commands_and_in_python(omt, project):
 def test_the_api_examples(project):
     exec(blocks("api.md", "python"), {})
     assert len(pyreadstat.read_sav("runs/api/persons.sav")[0]) == 10
+
+
+def test_every_link_leads_somewhere():
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+                assert anchor in anchors, (page.name, target, anchor)

@@ -138,7 +138,7 @@ def test_one_study_does_not_replace_another(omt, book):
         omt(command, "s.omt", "--output", output, fails="holds 12 human codes")
     corrected = Path("final.csv").read_text().replace(",A,1,A1,", ",A,2,A2,", 1)
     Path("final.csv").write_text(corrected)
-    omt("code", "s.omt", "--output", "final.csv", fails="holds 1 human code.")
+    omt("code", "s.omt", "--output", "final.csv", fails="holds 1 human code that")
 
 
 def scored(omt, frame, *options):
@@ -291,3 +291,18 @@ def test_a_persons_sex_beside_her_motive_is_no_code(coded):
     study = Study.open("coded.csv")
     assert study.apply(coded[["id", "text"]].assign(motive=["A", ""] * 6, sex="m")) == 6
     assert set(study.answers()["code"]) == {"A", "L2"}
+
+
+def test_a_corrected_copy_keeps_the_users_own_cells(omt, book, coded):
+    own = {"Preis": ["1.10", "1,000", "NA"] * 4, "Frage": "warum", "p_value": "2.0"}
+    coded.assign(**own).to_csv("own.csv", index=False)
+    omt("review", "own.csv", "--apply", "r.xlsx", "--output", "final.csv")
+    final = pd.read_csv("final.csv", dtype=str, keep_default_na=False)
+    assert final[list(own)].equals(pd.DataFrame(own)) and set(final["source"]) == {"human"}
+
+
+def test_codes_of_unknown_source_are_compared_and_never_replaced_in_silence(omt, book, coded):
+    coded.iloc[:, :7].to_csv("cut.csv", index=False)
+    assert '"n": 4' in omt("agreement", "cut.csv", "r.xlsx", "--json").out
+    shown = omt("review", "cut.csv", "--apply", "r.xlsx", "--output", "final.csv").err
+    assert "give way to other ones: 12" in shown

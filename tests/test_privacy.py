@@ -1,12 +1,13 @@
 """Nothing that leaves a lab's model folder gives away its training answers, but for the weights."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 import tiny
-from omt import load
+from omt import OmtForMotiveLevel, load
 from omt.inference.model.checkpoints import open_encoder, save_model
 from omt.training import students
 
@@ -69,3 +70,12 @@ def test_an_earlier_student_with_a_telling_vocabulary_stays_at_home(omt, model, 
     assert load("s").predict("Chef")[0].code
     omt("export", "--model", "s", "--format", "onnx", "--output", "x", fails="omt distill")
     assert not Path("x").exists()
+
+
+def test_saving_into_a_models_folder_hides_its_private_records_from_trainer(model, tmp_path):
+    folder = shutil.copytree(model, tmp_path / "m")
+    OmtForMotiveLevel.from_pretrained(folder).save_pretrained(folder)
+    uploaded = {path.name for path in folder.glob("[!_]*")}
+    assert not uploaded & {"familiarity.json", "training_texts.local"}
+    assert load(folder).about.training_texts == load(model).about.training_texts
+    assert load(folder).about.familiarity

@@ -273,10 +273,11 @@ def test_the_script_trains_on_a_hub_dataset_and_pushes_what_pipeline_loads(
 
 PUSHES = """
 import sys
-from transformers import AutoModelForSequenceClassification, Trainer, TrainingArguments
+from transformers import AutoModelForSequenceClassification, Trainer, TrainingArguments, pipeline
 
 model = AutoModelForSequenceClassification.from_pretrained(sys.argv[1], trust_remote_code=True)
 model.push_to_hub("lab/direct")
+pipeline("text-classification", sys.argv[1], trust_remote_code=True).push_to_hub("lab/pipeline")
 settings = TrainingArguments("out", hub_model_id="lab/trainer")
 print(Trainer(model, settings).push_to_hub())
 """
@@ -288,7 +289,7 @@ def test_a_model_that_transformers_pushes_has_the_limits_of_use(
 ):
     assert tuple(map(str, LIMITS_OF_USE)) == configuration_omt.LIMITS_OF_USE
     python(hub, tmp_path, "-c", PUSHES, starter_model, major=major)
-    for name in ("lab/direct", "lab/trainer"):
+    for name in ("lab/direct", "lab/pipeline", "lab/trainer"):
         card = hub.repos["model", name].files["README.md"].decode()
         assert [card.count(str(limit)) for limit in LIMITS_OF_USE] == [1] * 4
         assert "not a validated instrument" in card

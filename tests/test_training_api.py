@@ -208,3 +208,19 @@ def test_training_in_mixed_precision(rank, encoders, table, tmp_path):
     coder = package.load(package.train(table, tmp_path / "m", **options))
     assert coder.about.provenance["training"]["precision"] == "bf16"
     assert coder.predict("sie lacht")[0].code
+
+
+def test_a_second_coders_copy_is_not_pooled_as_other_people(table):
+    frame = pd.read_csv(table, dtype=str)
+    with pytest.raises(OmtError, match="would count twice"):
+        package.load_dataset([frame, frame.assign(code="A1")])
+
+
+def test_a_value_given_twice_is_refused(table, tmp_path):
+    with pytest.raises(OmtError, match="num_train_epochs is given more than once"):
+        package.train(table, tmp_path / "m", epochs=1, args={"num_train_epochs": 3})
+
+
+def test_a_study_is_data(table):
+    splits = package.load_dataset(package.Study.read(table))
+    assert splits.num_rows == package.load_dataset(table).num_rows

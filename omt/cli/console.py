@@ -40,6 +40,11 @@ def console() -> Iterator[None]:
     except OmtError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    except KeyboardInterrupt:
+        print(
+            "Interrupted. Training, and coding into a study, resume if run again.", file=sys.stderr
+        )
+        sys.exit(130)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         fix = "Check the path, its permissions and the free disk space."

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections import Counter
 from dataclasses import fields
+from difflib import get_close_matches
 from typing import Any
 
 from transformers import HfArgumentParser, TrainingArguments
@@ -40,6 +41,14 @@ def parse_flags(description: str, *groups: Any) -> tuple[list[Any], dict[str, An
     for name, count in Counter(actions[word].dest for word in typed if word in actions).items():
         if count > 1 and name not in lists:
             raise repeated(f"--{name}")
+    for word in (word for word in typed if word.startswith("--") and word not in actions):
+        close = get_close_matches(word, actions, 3, cutoff=0)
+        raise OmtError(
+            "The option {unknown!r} is unknown.",
+            "The nearest are {names}.",
+            unknown=word,
+            names=close,
+        )
     given = vars(parser.parse_args())
     if "output_dir" not in given:
         raise OmtError("Give the folder for the model with --output.")

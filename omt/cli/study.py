@@ -24,6 +24,7 @@ from omt.jobs import (
     tables,
 )
 from omt.jobs.tables import TableName
+from omt.messages import Plural
 
 
 class Whose(StrEnum):
@@ -112,8 +113,9 @@ def _apply(
     with (studies.open_study if to_study else reviews.open_whole)(coded) as opened:
         study = opened.copy() if to_study else opened
         shared.tell(result := reviews.apply(study, filled, coder, adjudicate))
+        codes = Plural("{n} human code", "{n} human codes", n=result.found)
         if study.path:
-            logger.info("Saved %d human codes from %s in %s", result.found, filled, coded)
+            logger.info("Saved %s from %s in %s", codes, filled, coded)
         if not output:
             return
         if to_study:
@@ -122,7 +124,7 @@ def _apply(
         else:
             tables.check_output(study, output, "answers", overwrite=overwrite)
             tables.write(output, tables.table(study, "answers").rows, german)
-    logger.info("Wrote %s, with %d human codes from %s", output, result.found, filled)
+    logger.info("Wrote %s, with %s from %s", output, codes, filled)
 
 
 def review(
@@ -210,6 +212,8 @@ def score(
             for name, path in outputs.items()
         }
         for path, result in results.items():
+            if result.found:
+                logger.info(result.found)
             shared.tell(result)
             tables.write(path, result.rows, german, codebook)
             logger.info("Wrote %s", path)

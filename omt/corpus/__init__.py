@@ -3,6 +3,7 @@
 import hashlib
 import json
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -18,6 +19,7 @@ _SPLIT_NAMES = {
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
     "test": "test",
 }
+_LONGEST_BY_CHANCE = 30  # characters; two people may give a shorter answer under one id
 _SPLIT_FOLDS = 7  # one fold for dev, one for test
 
 
@@ -90,6 +92,16 @@ def pooled(sources: Sequence[Corpus]) -> Corpus:
     marks = [source.digest[:8] for source in sources]
     if len(set(marks)) < len(marks):
         raise OmtError("Two of the sources hold the same rows.", "Give each only once.")
+    answers = Counter(key for source in sources for key in {(r.id, r.text) for r in source.rows})
+    shared = sum(
+        count > 1 and len(text) > _LONGEST_BY_CHANCE for (_, text), count in answers.items()
+    )
+    if shared > 2:
+        raise OmtError(
+            "The sources share {n} answers, whose writers would count twice.",
+            "Give each answer once. Put two coders' codes into one study.",
+            n=shared,
+        )
     rows = [
         row._replace(group=row.group and f"{mark}/{row.group}")
         for mark, source in sorted(zip(marks, sources, strict=True))

@@ -182,7 +182,7 @@ def guesses(evidence: Evidence) -> dict[int, str]:
 
 
 def references(evidence: Evidence) -> dict[int, str]:
-    """The humans' codes. Leaving out open disputes would flatter, so the first code counts."""
+    """The humans' codes. Leaving out open disputes would flatter, so the first blind one counts."""
     return {row: labels[0] for row, labels in evidence.human.items()}
 
 

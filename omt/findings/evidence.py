@@ -10,7 +10,7 @@ import pandas as pd
 
 from omt.scheme import LEVELS, MOTIVES, split_code
 from omt.study.persons import COUNTS, DIRECTIONS, available_counts, count_columns
-from omt.study.records import SEEN, UNLEARNT
+from omt.study.records import SEEN, UNLEARNT, Coding
 from omt.study.store import Store
 from omt.survey.answers import natural_key
 
@@ -74,7 +74,7 @@ class Evidence:
         self.participants = Column(a.participant for a in answers)
         self.waves = Column(a.wave for a in answers)
         self.pictures = Column(a.picture for a in answers)
-        self.guesses = Column(a.code if a.source == "unknown" else a.model_code for a in answers)
+        self.guesses = Column(a.guess for a in answers)
         self.flags = Column(" ".join(a.flags) for a in answers)
         self.kept = {
             variable.name: Column(a.kept.get(variable.name, "") for a in answers)
@@ -98,17 +98,18 @@ class Evidence:
         return cls(study) if isinstance(study, Store) else study
 
     def _read_codings(self) -> None:
-        codings: dict[int, list[str]] = defaultdict(list)
+        codings: dict[int, list[Coding]] = defaultdict(list)
         for coding in self.store.codings():
             for row in self.rows([coding.answer]).tolist() if coding.code else ():
                 if coding.kind == "adjudication":
                     self.adjudicated.add(row)
                     continue
                 self.coders[coding.coder][row] = coding.code
-                codings[row].append(coding.code)
+                codings[row].append(coding)
                 if coding.blind:
                     self.blind.add(row)
-        self.human = {row: own or tuple(codings[row]) for row, own in self.human.items()}
+        for row in [row for row, own in self.human.items() if not own]:  # a blind code comes first
+            self.human[row] = tuple(c.code for c in sorted(codings[row], key=lambda c: not c.blind))
 
     def rows(self, numbers: Iterable[int]) -> np.ndarray:
         """The rows of these answers, in the same order."""

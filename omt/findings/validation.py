@@ -47,11 +47,13 @@ def union(evidence: Evidence, samples: Sequence[Progress]) -> np.ndarray:
 
 
 def unfinished_note(begun: Progress) -> Message:
-    return Message(
-        "Only {coded} of the blind sample's {size} answers have a code. Coders tend to skip the "
-        "hard ones, so these are no random sample.",
-        coded=begun.coded,
+    return Plural(
+        "Only {n} of the blind sample's {size} answers has a code. Coders tend to skip the hard "
+        "ones, so these are no random sample.",
+        "Only {n} of the blind sample's {size} answers have a code. Coders tend to skip the hard "
+        "ones, so these are no random sample.",
         size=len(begun.rows),
+        n=begun.coded,
     )
 
 

@@ -89,7 +89,10 @@ def inherited_terms(about: ModelInfo) -> EncoderTerms:
     base = about.provenance.get("base_model")
     known = next((own for name, own in _KNOWN.items() if base in (name, Path(name).name)), "")
     recorded = about.provenance.get("encoder_terms", {"licence": "", "notice": ""})
-    return {"licence": recorded["licence"] or known, "notice": recorded["notice"]}
+    return {
+        "licence": recorded["licence"] or about.encoder_licence or known,
+        "notice": recorded["notice"],
+    }
 
 
 def licence_for(about: ModelInfo, chosen: str | None = None) -> Licence:

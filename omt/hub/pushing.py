@@ -35,7 +35,8 @@ def destination(arguments: Mapping[str, Any], output: Path) -> Destination | Non
     token = arguments.get("hub_token")
     uploading.check_token(token)
     repo = arguments.get("hub_model_id") or output.resolve().name
-    repo = repo if "/" in repo else f"{uploading.account(token)}/{repo}"
+    owner = uploading.account(token)  # so that a wrong token shows now
+    repo = repo if "/" in repo else f"{owner}/{repo}"
     check_id(repo, "hub_model_id")
     return Destination(repo, arguments.get("hub_private_repo") is False, token)
 
@@ -50,6 +51,7 @@ def push(folder: Path, target: Destination) -> None:
             uploading.upload([staged], target.public, target.token)
         except OmtError as error:
             again = f"omt publish --model {folder} --repo {target.id}"
+            again += " --public" if target.public else ""
             raise OmtError(
                 "{problem} The model is saved.",
                 "To upload it, run: {again}",

@@ -25,11 +25,11 @@ Result = TypeVar("Result")
 
 _BUSY, _PAUSES = (429, 503), (2, 10, 30, 120)  # seconds
 _NO_ROOM = re.compile(r"quota|storage|no room", re.IGNORECASE)
-_AGAIN = Message("Its old version is untouched, and it is safe to run the command again.")
+_AGAIN = Message("Its old version is untouched, and it is safe to try again.")
 # What an earlier upload may have left. Anything else is the owner's and stays.
 _OURS = (
     *("data/*", "onnx/*", "*.safetensors", "*.index.json", "pytorch_model*.bin"),
-    *("metrics.json", "provenance.json", "familiarity.json", "*_omt.py"),
+    *("metrics.json", "provenance.json", "familiarity.json", "training_texts.local", "*_omt.py"),
     *("tokenizer*.json", "special_tokens_map.json", "added_tokens.json"),
     *("vocab.*", "merges.txt", "*.model", "LICENSE"),
 )

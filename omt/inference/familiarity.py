@@ -14,6 +14,7 @@ import numpy as np
 
 from omt.errors import OmtError
 from omt.files import read_json, write_json
+from omt.inference.weights import private_record
 
 FAMILIARITY = "familiarity.json"
 
@@ -88,7 +89,7 @@ class Familiarity:
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
-        path = folder / FAMILIARITY
+        path = private_record(folder, FAMILIARITY)
         if not path.exists():
             return None
         content = read_json(path)

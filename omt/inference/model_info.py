@@ -84,6 +84,7 @@ class ModelInfo:
     notice: str = ""
     languages: tuple[str, ...] = (GERMAN,)  # of the answers for which its codes count
     provenance: Provenance = field(default_factory=Provenance)
+    encoder_licence: str = ""  # from the config, which outlasts the provenance
     metrics: dict[str, Any] = field(default_factory=dict, repr=False)  # metrics.json
     choice: Choice = field(default_factory=Choice)  # holds the training prior
     familiarity: Familiarity | None = field(default=None, repr=False, compare=False)
@@ -168,6 +169,7 @@ def _read(folder: Path, hashing: bool) -> ModelInfo:
     languages = (GERMAN, *(config.get("languages") or provenance.get("languages") or ()))
     known = tuple(dict.fromkeys(languages))
     about = ModelInfo(folder, digest, weights, changed, notice, known, provenance)
+    about = replace(about, encoder_licence=config.get("encoder_licence", ""))
     if changed:
         return about
     return replace(

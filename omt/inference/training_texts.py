@@ -14,6 +14,7 @@ from typing import Self
 
 from omt.errors import OmtError
 from omt.files import read_json, write_json
+from omt.inference.weights import private_record
 
 TRAINING_TEXTS = "training_texts.local"
 
@@ -45,7 +46,7 @@ class TrainingTexts:
     @classmethod
     def read(cls, folder: Path | None) -> Self:
         """Empty for a model that was exported, downloaded, or trained by the first release."""
-        if not folder or not (path := folder / TRAINING_TEXTS).exists():
+        if not folder or not (path := private_record(folder, TRAINING_TEXTS)).exists():
             return cls()
         digests = read_json(path).get("digests")
         if not isinstance(digests, str):

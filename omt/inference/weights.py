@@ -50,3 +50,8 @@ def weights_digest(folder: Path) -> str:
             cause=first_line(error),
         ) from error
     return hashlib.sha256(json.dumps(sorted(tensors)).encode()).hexdigest() if tensors else ""
+
+
+def private_record(folder: Path, name: str) -> Path:
+    """`save_pretrained` puts an underscore before such a name, so Trainer will not upload it."""
+    return folder / (name if (folder / name).exists() else f"_{name}")

@@ -15,7 +15,7 @@ from omt.jobs.studies import OpenStudy, open_study
 from omt.messages import Language, Message, Remedy, some
 from omt.study import sampling, workbook
 from omt.study.database import is_study_file
-from omt.study.origins import other_columns
+from omt.study.origins import is_answer_table, other_columns
 from omt.study.records import UNNAMED, Sample
 from omt.study.review import Applied, apply_codes
 from omt.survey.cells.limits import check_input_file
@@ -99,13 +99,17 @@ def open_whole(path: Path) -> OpenStudy:
     if is_study_file(path):
         return open_study(path)
     table = Layout().open(path)
-    return open_study(table, Layout(keep=tuple(other_columns(table))))
+    others = other_columns(table)
+    keep = tuple(table.keys[column] for column in others)
+    layout = Layout(keep=keep, question_column="" if is_answer_table(table) else None)
+    return open_study(replace(table, untyped=frozenset(others)), layout)
 
 
 def open_codes(path: Path, layout: Layout) -> OpenStudy:
     """Of a review workbook only the blind sheet counts: the other showed the model's codes."""
-    is_workbook = not is_study_file(path) and workbook.BLIND in workbook_sheets(path)
-    return open_study(path, Layout(sheet=workbook.BLIND) if is_workbook else layout)
+    if not is_study_file(path) and workbook.BLIND in workbook_sheets(path):
+        return open_study(path, Layout(sheet=workbook.BLIND), coder=path.name)
+    return open_study(path, layout)
 
 
 def _known_coder(study: OpenStudy, applied: Applied) -> str | None:

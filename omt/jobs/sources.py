@@ -14,7 +14,7 @@ from omt.blanks import is_empty
 from omt.corpus import Corpus, Row, pooled, split_named
 from omt.corpus.starter import recognised, starter_corpus
 from omt.errors import OmtError
-from omt.jobs.studies import open_study
+from omt.jobs.studies import OpenStudy, open_study
 from omt.messages import Message, Remedy, verbatim
 from omt.messages.caveats import DESCRIPTIONS
 from omt.scheme import join_code
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-Data: TypeAlias = "str | os.PathLike[str] | DataFrame | Dataset | DatasetDict"
+Data: TypeAlias = "str | os.PathLike[str] | OpenStudy | DataFrame | Dataset | DatasetDict"
 STARTER = "starter"
 
 _HUB_ID = re.compile(r"\w[\w-]*/[\w-]+(\.\d[\w-]*)*")  # no file's ending, but v1.2 will do
@@ -80,6 +80,8 @@ def load_corpus(
     layout = layout or Layout()
     if isinstance(data, str) and data == STARTER:
         return starter_corpus()
+    if isinstance(data, OpenStudy):
+        return study_corpus(data.store, human_only, with_samples)
     if not isinstance(data, str | os.PathLike) or _is_dataset(os.fspath(data)):
         return recognised(_from_dataset(data, layout, human_only))
     path = Path(data)

@@ -9,6 +9,7 @@ from omt.files.sheet import Sheet
 from omt.files.tables import check_capacity, check_format, write_table
 from omt.jobs.results import Result
 from omt.jobs.studies import OpenStudy, warnings
+from omt.messages import Message
 from omt.study import persons, tables
 from omt.study.codebook import companions, write_codebook
 from omt.study.overwrite_guard import check_no_human_work
@@ -23,12 +24,14 @@ def table(
     whose: Whose = "final",
     residuals: bool = False,
     min_codes: int = FEWEST_CODES,
-) -> Result[None]:
+) -> Result[Message | None]:
+    """Of the scores, it finds how many people there are."""
     store = study.store
     match name:
         case "scores":
             rows = persons.person_scores(store, min_codes, residuals, whose)
-            return Result(None, rows, persons.summary(store, whose), warnings(study))
+            size, *notes = persons.summary(store, whose)
+            return Result(size, rows, notes, warnings(study))
         case "pictures":
             return Result(None, persons.person_by_picture(store, whose))
         case "codings":

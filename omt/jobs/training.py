@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from omt.corpus import DEFAULT_SEED, Corpus
+from omt.errors import OmtError
 from omt.files import check_output_folder
 from omt.findings.improving import try_model
 from omt.inference.loading import find_model, load
@@ -89,6 +90,19 @@ def train(
     from omt.training.runs import train_model
 
     arguments = own_fields(args)
+    if isinstance(args, Mapping):  # an object has all of these, whether or not they were set
+        keywords = {
+            "num_train_epochs": epochs,
+            "per_device_train_batch_size": batch_size,
+            "learning_rate": learning_rate,
+            "seed": seed,
+        }
+        for name in (name for name in args if keywords.get(name) not in (None, args[name])):
+            raise OmtError(
+                "{option} is given more than once, and takes one value.",
+                "Give it once.",
+                option=name,
+            )
     target = destination(arguments, output)
     plan = find_recipe(os.fspath(recipe)) if recipe else usual_recipe(corpus.kind)
     plan = plan.changed(shared_settings(arguments))

@@ -75,11 +75,11 @@ def cautions(store: Store) -> list[Message]:
     if disputed := store.count(Filter(disputed=True)):
         notes.append(
             Plural(
-                "The coders disagree on {n} answer. Until someone decides, the scores use the "
-                "model's code, the estimates give each coder's an equal share, and the first "
+                "The coders disagree on {n} answer. Until someone decides, their codes are left "
+                "out of the scores and get equal shares in the estimates, and the first blind one "
                 "counts for agreement.",
-                "The coders disagree on {n} answers. Until someone decides, the scores use the "
-                "model's code, the estimates give each coder's an equal share, and the first "
+                "The coders disagree on {n} answers. Until someone decides, their codes are left "
+                "out of the scores and get equal shares in the estimates, and the first blind one "
                 "counts for agreement.",
                 Remedy(
                     "Settle this with omt review --adjudicate.", "Settle this under “Human coding”."

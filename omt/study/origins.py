@@ -3,6 +3,7 @@
 A study records that. A table can only show it, and may have been edited since omt wrote it.
 """
 
+import re
 from typing import NamedTuple
 
 from omt.errors import OmtError
@@ -20,6 +21,7 @@ _SIGNS = ("source", "confidence", "runner_up", "model_code", "training_data", "f
 _NAMES = (*_SIGNS, "model", "flag", "coded_by")
 _NAMING = ("id", "participant", "wave", "picture")
 _OUR_CODES = ["motive", "level", "code"]
+_OUR_SERIES = re.compile(f"p_(0|[ALMF][1-5]?|[1-5])|{CODE_BY}.*")
 _WHOLE = 0.99  # what probabilities sum to, at least, if no column is missing
 
 
@@ -81,17 +83,15 @@ def kept_columns(table: Table) -> list[int]:
     return [n for n in range(end) if names[n] and names[n] not in (*_NAMING, *_NAMES, *_OUR_CODES)]
 
 
-def other_columns(table: Table) -> list[str]:
-    """Those that are named, and not as any of ours."""
-    ours = {
-        column
-        for role in (*_NAMING, *_NAMES, *_OUR_CODES, "text")
-        for column in table.for_role(plain(role))
-    }
+def other_columns(table: Table) -> list[int]:
+    """Those that hold anything, and are neither ours nor variables that `omt code` kept."""
+    roles = map(plain, (*_NAMING, *_NAMES, *_OUR_CODES, "text"))
+    ours = {*kept_columns(table), *(column for role in roles for column in table.for_role(role))}
+    filled = {column for _, cells in table.rows() for column, cell in enumerate(cells) if cell}
     return [
-        table.keys[column]
-        for column, name in enumerate(table.columns)
-        if name and column not in ours and not name.startswith(("p_", CODE_BY))
+        column
+        for column in sorted(filled - ours)
+        if not _OUR_SERIES.fullmatch(table.columns[column])
     ]
 
 

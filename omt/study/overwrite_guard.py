@@ -96,8 +96,8 @@ def check_no_human_work(output: Path, kept: Store | None = None, kind: str = "")
     if lost:
         raise OmtError(
             Plural(
-                "{output} holds {n} human code.",
-                "{output} holds {n} human codes.",
+                "{output} holds {n} human code that would be lost.",
+                "{output} holds {n} human codes that would be lost.",
                 Remedy("Give another name, or --overwrite.", "Give another name."),
                 output=output,
                 n=lost,

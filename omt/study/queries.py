@@ -37,7 +37,8 @@ def coded(condition: str = "1") -> str:
         p.confidence,
         coalesce(p.runner_up, '') AS runner_up,
         p.probabilities,
-        made.run
+        made.run,
+        coalesce(p.code, '') AS guess
     FROM (SELECT *, ({_VERDICT}) AS verdict FROM answers WHERE {condition} LIMIT -1 OFFSET 0) AS a
     LEFT JOIN predictions AS made ON made.run = coalesce(:run, a.run) AND made.answer = a.number
     LEFT JOIN runs AS r ON r.number = made.run

@@ -36,6 +36,7 @@ class CodedAnswer(NamedTuple):
     shares: tuple[float, ...]  # the probabilities of `codes`; none if they are unknown
     codes: tuple[str, ...]
     run: int | None
+    guess: str = ""  # the model's code, or one of unknown source
 
     @property
     def probabilities(self) -> dict[str, float]:

@@ -251,6 +251,20 @@ def _save(store: Store, applied: Applied) -> None:
         elif before and coding.note in ("", before.note) and coding.sample in (None, before.sample):
             continue
         new.append(coding)
+    given = {coding.answer: coding.code for coding in new if coding.code}
+    if count := sum(
+        a.source == "unknown" and a.code != given[a.number] for a in store.listed(given)
+    ):
+        applied.notes.append(
+            Message(
+                "Codes of unknown source that give way to other ones: {n}.",
+                Remedy(
+                    "If a human gave them, first make a study with omt code TABLE --coder NAME.",
+                    "If a human gave them, import their table again with her name.",
+                ),
+                n=count,
+            )
+        )
     store.add_codings(new)
     applied.notes += [
         Plural(

@@ -137,13 +137,13 @@ class Store:
     def _coded(self, rows: Iterable[tuple]) -> Iterator[CodedAnswer]:
         forms = {run.number: (run.codes, _packing(len(run.codes))) for run in self.runs()}
         for row in rows:
-            flags, kept, code, source, human, disputed, model, sure, second, packed, run = row[6:]
+            flags, kept, code, source, human, disputed, model, sure, second, packed, run = row[6:-1]
             codes, packing = forms[run] if packed else ((), _packing(0))
             yield CodedAnswer._make(
                 (
                     *row[:6], tuple(flags.split()), {} if kept == "{}" else json.loads(kept),
                     code, source, human, bool(disputed), model, sure, second,
-                    packing.unpack(packed or b""), codes, run,
+                    packing.unpack(packed or b""), codes, run, row[-1],
                 )
             )  # fmt: skip
 

@@ -61,7 +61,7 @@ def kept_variables(
         or any(map(is_personal, content.cells[column]))
     }
     columns = [column for column in caught if column not in withheld]
-    numeric = _numeric(table, columns, footers)
+    numeric = _numeric(table, columns, footers) - table.untyped
     variables = tuple(
         Variable(table.keys[c], table.labels[c], table.value_labels[c], c in numeric)
         for c in columns

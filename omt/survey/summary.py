@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from omt.blanks import is_empty, is_missing
-from omt.messages import Message, Remedy, some
+from omt.messages import Message, Plural, Remedy, some
 from omt.survey.answers import Answer
 from omt.survey.content import Content
 from omt.survey.kept import Kept
@@ -53,9 +53,13 @@ class Tally:
         self.pictures = {slot.picture for slot in self.samples} - {""}
 
     def sizes(self, has_texts: bool) -> str:
-        counts = {"people": self.people, "waves": self.waves, "pictures": self.pictures}
-        named = [f"{len(values):,} {name}" for name, values in counts.items() if values]
-        sizes = ", ".join([*named, f"{self.count:,} answers"])
+        counts = [
+            Plural("{n} person", "{n} people", n=len(self.people)),
+            Plural("{n} wave", "{n} waves", n=len(self.waves)),
+            Plural("{n} picture", "{n} pictures", n=len(self.pictures)),
+            Plural("{n} answer", "{n} answers", n=self.count),
+        ]
+        sizes = ", ".join(str(count) for count in counts if count.values["n"])
         return f"{sizes} ({self.empty:,} empty)" if has_texts else sizes
 
     def findings(self) -> list[Message]:

@@ -102,6 +102,8 @@ def training_arguments(
         raise OmtError(
             "metric_for_best_model must be one of: {choices}.", choices=", ".join(_SCORES)
         )
+    if own.get("gradient_accumulation_steps", 1) < 1:
+        raise OmtError("The setting {name} must be above 0.", name="gradient_accumulation_steps")
     resuming = own.get("resume_from_checkpoint")
     if resuming and not Path(str(resuming), "trainer_state.json").exists():
         raise OmtError(

@@ -192,6 +192,7 @@ def distill(
     learnt = languages_of([row.text for row in rows])
     fitted.model.config.languages = sorted(learnt.intersection(teacher.languages))
     fitted.model.config.notice = provenance["notice"]
+    fitted.model.config.encoder_licence = provenance["encoder_terms"]["licence"]
     fitted.model.config.encoder_config.name_or_path = provenance["encoder"]
     with atomic_folder(output) as scratch:
         save_model(fitted.model, fitted.tokenizer, scratch)

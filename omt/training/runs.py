@@ -45,6 +45,7 @@ logger = logging.getLogger(__name__)
 
 _LIBRARIES = ("torch", "transformers", "accelerate", "datasets", "scikit-learn", "tokenizers")
 _RUN = "run.json"
+_WATCHING = ("logging_", "save_", "disable_tqdm")  # may change when a run is resumed
 
 
 def work_folder(output: Path, settings: dict[str, Any], overwrite: bool) -> Path:
@@ -179,7 +180,7 @@ class Run:
             "data": self.digest,
             "seed": seed,
             "recipe": asdict(recipe),
-            "arguments": self.arguments,
+            "arguments": {k: v for k, v in self.arguments.items() if not k.startswith(_WATCHING)},
             "parent": self.parent.hash,
             "processes": os.environ.get("WORLD_SIZE"),
         }
@@ -221,6 +222,7 @@ class Run:
             "training": {**fitted.log, "arguments": self.arguments},
         }
         fitted.model.config.notice = provenance["notice"]
+        fitted.model.config.encoder_licence = provenance["encoder_terms"]["licence"]
         fitted.model.config.encoder_config.name_or_path = provenance["encoder"]
         device = str(fitted.model.device)
         with atomic_folder(self.output) as folder:

@@ -25,6 +25,7 @@ class Table:
     notes: list[Message]
     sheet: str = ""
     hidden: bool = False
+    untyped: frozenset[int] = frozenset()  # columns whose cells stay text, whatever they spell
     second_header: int | None = None  # the row where a table with other columns begins
     other_sheets: Message | None = None  # a note on those that were passed over
 
@@ -102,7 +103,7 @@ class Table:
         said = [
             Message(key, remedy, path=self.path, **values),
             Message(
-                "Its columns: {names:, }.", names=[*names, "..."] if self.columns[25:] else names
+                "Its columns: {names:, }.", names=[*names, "…"] if self.columns[25:] else names
             ),
         ]
         if self.other_sheets:
