@@ -212,9 +212,14 @@ class OmtForMotiveLevel(PreTrainedModel):
         """Untrained heads over a pre-trained encoder. Keyword arguments go to OmtConfig."""
         config = OmtConfig(read_encoder_config(name), **config_kwargs)
         config.encoder_config.dtype = "float32"  # whatever precision it was saved in
-        source, report = AutoModel.from_pretrained(
-            name, config=config.encoder_config, output_loading_info=True
-        )
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()  # else it warns of the pre-training head, which is not needed
+        try:
+            source, report = AutoModel.from_pretrained(
+                name, config=config.encoder_config, output_loading_info=True
+            )
+        finally:
+            logging.set_verbosity(verbosity)
         missing = sorted(key for key in report["missing_keys"] if not key.startswith("pooler."))
         if missing:
             raise ValueError(f"{name} lacks encoder weights, such as {missing[0]}.")

@@ -42,6 +42,7 @@ def hardware(monkeypatch):
         monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda > 0)
         monkeypatch.setattr(torch.cuda, "device_count", lambda: cuda)
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+        monkeypatch.setattr(torch, "ones", lambda size, device: torch.full([size], 1))
 
     return install
 
@@ -70,7 +71,7 @@ def test_the_choice_of_device_and_precision(present, asked, device, variant, har
 @pytest.mark.parametrize(
     ("asked", "message"),
     [
-        ({"device": "mps"}, "no device mps on this computer. Choose cuda or cpu"),
+        ({"device": "mps"}, "no device mps on this computer. Choose from cuda, cpu"),
         ({"device": "cuda:1"}, "no device cuda:1"),
         ({"device": "gpu"}, "Choose auto, cpu, cuda"),
         ({"dtype": "float64"}, "Choose auto, float32"),

@@ -78,7 +78,7 @@ def test_the_export_says_why_there_is_no_twin(family, pooling, omt, untrained):
         "stock",
         "--output",
         "x",
-        fails=f"classifier for {family} does not",
+        fails=f"classifier for {family} cannot pool",
     )
     assert not Path("x").exists()
 

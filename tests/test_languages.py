@@ -50,6 +50,9 @@ def test_the_writer_has_no_scores_until_a_human_codes_the_answer(export, model, 
     assert (study.scores().M[0], study.scores().A[0]) == (1, 1)
     assert pd.isna(study.scores(source="model").A[0])
     assert "humans coded 1 of them" in study.methods() and "missing for" not in study.methods()
+    study.report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert '<td>words</td><td class="number">5</td>' in page and "did not learn: 1." in page
 
 
 def test_a_table_of_the_answers_gives_the_same_scores(export, model, tmp_path):

@@ -9,7 +9,6 @@ import pytest
 import tiny
 from omt import OmtForMotiveLevel, load
 from omt.inference.model.checkpoints import open_encoder, save_model
-from omt.training import students
 
 SECRETS = ("Zwetschkowski", "q.xylander@example.org")
 
@@ -55,15 +54,14 @@ def test_the_character_svm_keeps_nothing_that_one_person_alone_wrote(omt, plante
         assert not any(f'"{secret[at : at + 4]}"' in stored for at in range(len(secret) - 3))
 
 
-def test_a_students_vocabulary_does_not_depend_on_the_answers(model, encoders):
-    teacher, encoder = load(model), str(encoders["xlm-roberta"])
-    first, second = (students.new_student(teacher, encoder, 1, [t]) for t in ("Chef", "Prüfung"))
-    assert first.tokenizer.get_vocab() == second.tokenizer.get_vocab()
+def test_a_students_vocabulary_does_not_depend_on_the_answers(omt, model, planted):
+    omt("distill", "--model", model, "--data", planted, "--epochs", 1, "--output", "s")
+    assert load("s").tokenizer.get_vocab() == load(model).tokenizer.get_vocab()
 
 
 def test_an_earlier_student_with_a_telling_vocabulary_stays_at_home(omt, model, encoders):
-    network, tokenizer = open_encoder(str(encoders["xlm-roberta"]), pooling="mean")
-    save_model(network, students.trim_vocabulary(network, tokenizer, ["Chef"]), Path("s"))
+    """Release 0.1 left a multilingual student far fewer word pieces than its encoder has."""
+    save_model(*open_encoder(str(encoders["xlm-roberta"]), pooling="mean"), Path("s"))
     provenance = json.loads((model / "provenance.json").read_text())
     del provenance["weights_digest"]
     Path("s/provenance.json").write_text(json.dumps(provenance))

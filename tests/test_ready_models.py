@@ -97,7 +97,15 @@ def test_the_name_works_wherever_a_model_is_named(omt, cache, table):
 def test_a_folder_of_that_name_is_still_that_folder(omt, cache, model):
     shutil.copytree(model, "starter")
     assert load("starter").about.hash == load(model).about.hash
+    assert "not the ready model" in omt("explain", TEXT, "--model", "starter").err
     assert not cache.exists()
+
+
+def test_a_damaged_copy_in_the_cache_is_made_again(shipped, cache):
+    weights = package.starter_model() / "model.safetensors"
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:-100])
+    assert load("starter").predict(TEXT)[0].code and weights.read_bytes() == whole
 
 
 def no_network(hub, patch):

@@ -62,6 +62,7 @@ def test_every_system_trains_saves_reloads_and_codes(name, bench, omt, tmp_path)
     assert {path.suffix for path in tmp_path.rglob("*.*")} <= {
         ".json",
         ".safetensors",
+        ".md",
         ".py",
         ".txt",
     }

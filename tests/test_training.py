@@ -170,7 +170,7 @@ def test_a_killed_run_resumes_to_the_same_model(omt, model, table, encoders, tmp
 
 RANK_SCRIPT = """
 import os, sys, torch
-from omt import runs
+from omt.training import runs
 from omt.cli.main import main
 
 def watched(function, name):

@@ -176,7 +176,7 @@ def test_a_lack_of_memory_is_explained(omt, table, encoders, monkeypatch):
 
     monkeypatch.setattr("omt.training.trainer.summaries", fail)
     command = ("train", "--data", table, "--encoder", encoders["bert"], "--output", "m")
-    omt(*command, fails="smaller --batch-size")
+    omt(*command, fails="try --batch-size 8")
 
 
 def test_labels_under_another_name_are_refused(model):

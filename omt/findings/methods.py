@@ -164,8 +164,10 @@ def _humans(evidence: Evidence, validation: Validation) -> Iterator[Message]:
     on_purpose &= ~union(evidence, [each for each in drawn if each.sample.is_random])
     if count := int((on_purpose & evidence.coded_for()).sum()):
         yield Plural(
-            "Another one was selected for review by the model's uncertainty, and not coded blind.",
-            "Another {n} were selected for review by the model's uncertainty, and not coded blind.",
+            "Another one was selected for review because the model was unsure or could not code "
+            "it, and was not coded blind.",
+            "Another {n} were selected for review because the model was unsure or could not code "
+            "them, and were not coded blind.",
             n=count,
         )
     if validation.samples and validation.certain:

@@ -15,7 +15,7 @@ from omt.messages import Language, Message, Plural, number
 from omt.messages.caveats import LIMITS_OF_USE
 from omt.scheme import MOTIVES, name_of
 from omt.study.persons import FEWEST_CODES, Whose, person_scores
-from omt.study.records import SEEN
+from omt.study.records import SEEN, UNLEARNT
 
 FLAGS = {
     "empty": Message("answers with no text, which get no code"),
@@ -37,31 +37,33 @@ FLAGS = {
 
 _PANELS = 4
 
-PersonRow = tuple[Message, float, float | None, int, int]  # mean, SD, least and most
+PersonRow = tuple[Message, int, float, float | None, int, int]  # n, mean, SD, least and most
 
 
-def _people(findings: Findings, fewest: int) -> tuple[list[PersonRow], int]:
-    """Counts on one scale, and how many people have few codes."""
+def _people(findings: Findings, fewest: int) -> tuple[list[PersonRow], Counter[str]]:
+    """Counts on one scale, and how many people have each flag."""
     store = findings.evidence.store
     if not store.contents.has_participants:
-        return [], 0
+        return [], Counter()
     source = findings.reliability.source
     whose: Whose = "final" if source == "unknown" else source
     sheet = person_scores(store, fewest, whose=whose)
     labels = {**{m: name_of(m) for m in MOTIVES}, "words": Message("words")}
     counts: dict[str, list[int]] = {key: [] for key in labels}
-    few = 0
+    flags = Counter[str]()
     for person in (dict(zip(sheet.columns, row, strict=True)) for row in sheet.rows):
-        few += "few_codes" in str(person["flag"]).split()
+        flags.update(str(person["flag"]).split())
+        if UNLEARNT in str(person["flag"]).split():
+            continue
         for key, own in counts.items():
             if isinstance(value := person[key], int) and person["coded"]:
                 own.append(value)
     rows = [
-        (labels[key], fmean(own), stdev(own) if own[1:] else None, min(own), max(own))
+        (labels[key], len(own), fmean(own), stdev(own) if own[1:] else None, min(own), max(own))
         for key, own in counts.items()
         if own
     ]
-    return rows, few
+    return rows, flags
 
 
 def _plots(figures: list[Figure], language: Language) -> list[str]:
@@ -91,8 +93,8 @@ def findings_page(
         sources[answer.source] += 1
         found.update(answer.flags)
     flags = [(flag, FLAGS.get(flag), count) for flag, count in found.most_common()]
-    person_rows, few = _people(findings, fewest)
-    if few:
+    person_rows, person_flags = _people(findings, fewest)
+    if few := person_flags["few_codes"]:
         meaning = Message("people with fewer than {n} non-zero codes", n=fewest)
         flags.append(("few_codes", meaning, few))
     main = plots.headline(findings.estimates)
@@ -123,6 +125,7 @@ def findings_page(
         agreement_rows=_agreement_rows(findings),
         reliability_names=reliability.NAMES,
         person_rows=person_rows,
+        unscored=person_flags[UNLEARNT],
         flags=flags,
         methods=paragraph,
         references=references(paragraph),

@@ -33,8 +33,16 @@ def _is_model(folder: Path) -> bool:
 
 def find_model(name: str | os.PathLike[str]) -> Path:
     """An ordinary model's folder. A Hub model is downloaded, and an adapter merged."""
-    if str(name) in starter.NAMES and not _is_model(Path(name)):
-        return starter.starter_model(str(name))
+    if str(name) in starter.NAMES:
+        if not _is_model(Path(name)):
+            return starter.starter_model(str(name))
+        logger.warning(
+            Message(
+                "Using the folder {folder}, and not the ready model of that name.",
+                "For the ready model, rename the folder.",
+                folder=Path(name).resolve(),
+            )
+        )
     folder = _folder(name)
     if (folder / _ADAPTER).exists() and not weight_files(folder):
         files = sorted(folder.glob("adapter_*"))
@@ -100,7 +108,10 @@ def _folder(name: str | os.PathLike[str]) -> Path:
             Remedy("Run the same omt train again.", "Resume it, or choose another model."),
             path=path,
         )
-    fix = Remedy("Give starter, or the folder that omt train wrote.", "Choose the model again.")
+    fix = Remedy(
+        "Give starter, starter-multilingual, or the folder that omt train wrote.",
+        "Choose the model again.",
+    )
     problem = Message("{path} is not a model folder.", fix, path=path)
     if path.is_dir():
         problem = Message("{path} has no config.json.", fix, path=path)

@@ -24,7 +24,8 @@ def on_answers(store: Store) -> list[Message]:
                 total=coded,
             )
         )
-    if waiting := sum(answer.awaits_human for answer in store.find(Filter(flag=UNLEARNT))):
+    foreign = store.find(Filter(flag=UNLEARNT))
+    if waiting := sum(answer.awaits_human and not answer.disputed for answer in foreign):
         notes.append(
             Message(
                 "Answers in a language that the model did not learn: {n}. They have no code, and "

@@ -25,7 +25,8 @@ BLIND, DOUBTFUL, DISPUTED = "blind", "doubtful", "disputed"  # the sheets to fil
 GIVEN = "coders_gave"  # the disputed sheet's column for the codes to choose between
 _DRAWN = ["design", "answer", "digest", "chance", "population", "last_answer", "seed", "for_coder"]
 _TASK = Message(
-    "Choose a code in the column 'code'. Rows that you leave empty keep the model's code."
+    "Choose a code in the column 'code'. Rows that you leave empty keep the model's code. If the "
+    "model gave none, their writers have no scores."
 )
 _GUIDE = {
     BLIND: Message(

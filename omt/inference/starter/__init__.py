@@ -72,6 +72,17 @@ def _build(name: str, folder: Path) -> None:
         write_json(scratch / "provenance.json", provenance)
 
 
+def _is_whole(folder: Path) -> bool:
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(folder / WEIGHTS, "numpy"):  # this checks the file's length
+            pass
+    except (OSError, SafetensorError):
+        return False
+    return all((folder / file).exists() for file in ("config.json", "tokenizer.json", *RECORDS))
+
+
 def starter_model(name: str = "starter") -> Path:
     """The folder of a ready model, for `pipeline`, `from_pretrained` and `omt.load`.
 
@@ -92,8 +103,7 @@ def starter_model(name: str = "starter") -> Path:
         )
     version = digest_files(sorted((SHIPPED / name).iterdir()))[:12]
     folder = Path(constants.HF_ASSETS_CACHE) / CACHE / version / name
-    needed = [folder / file for file in (WEIGHTS, "config.json", "tokenizer.json", *RECORDS)]
-    if all(map(Path.exists, needed)):
+    if _is_whole(folder):
         return folder
     try:
         with writing(folder):
@@ -107,7 +117,7 @@ def starter_model(name: str = "starter") -> Path:
                 )
                 lock.acquire()
         try:
-            if not all(map(Path.exists, needed)):
+            if not _is_whole(folder):
                 _build(name, folder)
         finally:
             lock.release()
