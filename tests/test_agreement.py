@@ -193,7 +193,7 @@ def test_a_code_given_with_the_model_in_sight_does_not_outrank_a_blind_one(omt):
     truth = write_table("coded.csv", people=10)
     omt("review", "coded.csv", "--output", "r.xlsx", "--coder", "anna")
     fill("r.xlsx", "blind", truth.get)
-    pd.read_csv("coded.csv")[["id", "code"]].to_csv("chef.csv", index=False)
+    pd.read_csv("coded.csv")[["id", "code"]][:100].to_csv("chef.csv", index=False)
     omt("review", "coded.csv", "--apply", "chef.csv", "--coder", "chef", "--output", "seen.csv")
     blind = measured(omt, "coded.csv", "r.xlsx")["kappa"]
     assert measured(omt, "seen.csv", "r.xlsx")["kappa"] == blind < 0.9

@@ -282,7 +282,10 @@ def test_a_coder_without_the_app_fills_a_workbook(client, workspace, tmp_path):
 
 def test_training_reports_progress_and_resumes_after_a_restart(workspace, model, tmp_path):
     table = tiny.write_rows(tmp_path / "lab.csv", tiny.rows(people=150))
-    Study.read(table, coder="anna").save(study := tmp_path / "lab.omt").close()
+    with Study.read(table, coder="anna").save(study := tmp_path / "lab.omt").code(model) as lab:
+        lab.review(tmp_path / "r.xlsx", sample=30, coder="ben")
+        fill(tmp_path / "r.xlsx", "blind", lambda _: "M4")
+        lab.apply(tmp_path / "r.xlsx")
     jobs, output = workspace.jobs, workspace.models / "improved"
     jobs.start(Task("improve", str(study), str(model), str(output)))
     (job,) = jobs.all()
@@ -293,7 +296,7 @@ def test_training_reports_progress_and_resumes_after_a_restart(workspace, model,
 
     with closing(Workspace(workspace.folder)) as again:
         again.jobs.resume()
-        assert [wait_for(job) for job in again.jobs.all()] == ["finished"]
+        assert [(wait_for(job), job.error) for job in again.jobs.all()] == [("finished", None)]
     assert (output / "provenance.json").exists()
 
 

@@ -303,6 +303,6 @@ def test_a_corrected_copy_keeps_the_users_own_cells(omt, book, coded):
 
 def test_codes_of_unknown_source_are_compared_and_never_replaced_in_silence(omt, book, coded):
     coded.iloc[:, :7].to_csv("cut.csv", index=False)
-    assert '"n": 4' in omt("agreement", "cut.csv", "r.xlsx", "--json").out
+    assert '"n": 12' in omt("agreement", "cut.csv", "r.xlsx", "--json").out
     shown = omt("review", "cut.csv", "--apply", "r.xlsx", "--output", "final.csv").err
     assert "give way to other ones: 12" in shown

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from transformers import PreTrainedTokenizerFast
 
 import tiny
 from omt import OmtForMotiveLevel, load
@@ -61,7 +62,11 @@ def test_a_students_vocabulary_does_not_depend_on_the_answers(omt, model, plante
 
 def test_an_earlier_student_with_a_telling_vocabulary_stays_at_home(omt, model, encoders):
     """Release 0.1 left a multilingual student far fewer word pieces than its encoder has."""
-    save_model(*open_encoder(str(encoders["xlm-roberta"]), pooling="mean"), Path("s"))
+    network, tokenizer = open_encoder(str(encoders["xlm-roberta"]), pooling="mean")
+    cut = PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer.backend_tokenizer, **tokenizer.special_tokens_map
+    )
+    save_model(network, cut, Path("s"))
     provenance = json.loads((model / "provenance.json").read_text())
     del provenance["weights_digest"]
     Path("s/provenance.json").write_text(json.dumps(provenance))
