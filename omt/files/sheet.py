@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from omt.files.variables import Cell
+from omt.files.variables import Cell, Variable
 from omt.messages import Message
 
 logger = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ class Sheet:
     rows: Iterable[Sequence[Cell]]
     labels: Mapping[str, str] = field(default_factory=dict)  # SPSS variable labels
     code_columns: Sequence[str] = ()  # further columns that hold codes
-    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column
+    variables: Mapping[str, Variable] = field(default_factory=dict)  # the kept ones, by column
 
 
 def shortened(text: str) -> str:

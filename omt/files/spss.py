@@ -64,7 +64,8 @@ def write_spss(path: Path, sheet: Sheet) -> None:
         values = _typed(column, cells)
         textual = any(isinstance(value, str) for value in values[:1])
         data[name] = pd.Series(values, dtype=object if textual else float)
-        labels = sheet.value_labels.get(column) or (usual.get(column, {}) if textual else {})
+        own = sheet.variables.get(column)
+        labels = own.value_labels if own else usual.get(column, {}) if textual else {}
         if labels:
             value_labels[name] = _value_labels(labels, textual)
         if not textual:

@@ -61,7 +61,8 @@ def _is_ours(path: Path, start: str, end: str) -> bool:
 def write_codebook(path: Path, sheet: Sheet, german: bool = False) -> None:
     """For the table that was written to `path`."""
     codebook, script = companions(path)
-    values = {**_VALUES, **dict.fromkeys(sheet.code_columns, _CODE_NAMES), **sheet.value_labels}
+    values = {**_VALUES, **dict.fromkeys(sheet.code_columns, _CODE_NAMES)}
+    values |= {column: own.value_labels for column, own in sheet.variables.items()}
     rows = [
         (c, sheet.labels.get(c, ""), " | ".join(f"{k} = {v}" for k, v in values.get(c, {}).items()))
         for c in sheet.columns

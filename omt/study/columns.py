@@ -100,5 +100,5 @@ def labelled_sheet(
         rows,
         labels | {name: variable.label or variable.name for name, variable in kept.items()},
         [c for c in results if c.startswith(("picture_", CODE_BY, "given_code"))],
-        {name: variable.value_labels for name, variable in kept.items() if variable.value_labels},
+        kept,
     )
