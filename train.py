@@ -16,7 +16,7 @@ from transformers import set_seed
 from omt.cli.console import console
 from omt.cli.flags import parse_flags
 from omt.corpus import DEFAULT_SEED
-from omt.files import check_output_folder
+from omt.files.guard import check_output_folder
 from omt.hub.pushing import destination, push
 from omt.inference.model_info import PROVENANCE
 from omt.jobs.sources import read_sources

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from threading import Event
@@ -16,6 +16,7 @@ from omt.jobs import (
     FEWEST_CODES,
     USUAL_MARGIN,
     USUAL_PICKS,
+    Adding,
     Coder,
     Layout,
     OpenStudy,
@@ -23,12 +24,15 @@ from omt.jobs import (
     Result,
     Whose,
     findings,
+    importing,
     models,
     reviews,
+    roster,
     studies,
     tables,
 )
 from omt.jobs.findings import Names
+from omt.jobs.roster import Ids
 from omt.jobs.tables import TableName
 from omt.messages import Language
 
@@ -97,13 +101,14 @@ class Study(OpenStudy):
         layout: Layout | Name | None = None,
         *,
         coder: str | None = None,
+        wave: str | None = None,
         **columns: Unpack[Columns],
     ) -> Self:
         """Read a survey export or any table of answers, with the codes that it may hold.
 
         `layout` is a saved layout. `coder` names the human who gave the table's codes.
         """
-        study = cls._of(studies.open_study(source, _layout(layout, columns), coder, "any"))
+        study = cls._of(studies.open_study(source, _layout(layout, columns), coder, "any", wave))
         for note in study.warnings:
             logger.warning(note)
         return study
@@ -121,8 +126,8 @@ class Study(OpenStudy):
         return cls._of(studies.open_study(path, _layout(layout, columns), coder))
 
     def save(self, path: Name, *, overwrite: bool = False) -> Self:
-        """Go on in the file `path`. One with other human codes is replaced only if `overwrite`."""
-        studies.save(self, Path(path), overwrite)
+        """Go on in the file `path`. Only with `overwrite` is a study replaced, and backed up."""
+        _told(studies.save(self, Path(path), overwrite))
         return self
 
     def __repr__(self) -> str:
@@ -139,15 +144,120 @@ class Study(OpenStudy):
         layout: Layout | Name | None = None,
         *,
         coder: str | None = None,
+        wave: str | None = None,
+        first_wave: str | None = None,
+        newcomers: bool = False,
+        accept: bool = False,
+        check: bool = False,
         **columns: Unpack[Columns],
     ) -> Self:
-        """Add late participants, or more variables to keep. Known answers keep their codes."""
-        _told(studies.add(self, source, _layout(layout, columns), coder))
+        """Add late people, a further `wave`, or corrected texts. Human codes stay.
+
+        The changes are logged; with `check`, nothing else happens. The study's model codes the
+        new texts.
+        """
+        reading = importing.read(source, _layout(layout, columns), coder, self)
+        how = Adding(wave and str(wave), first_wave, newcomers, accept)
+        result = (importing.preview if check else importing.add)(self, reading, how)
+        _told(Result(None, notes=[*reading.survey.warnings, *result.notes]))
+        if not check and studies.has_uncoded(self):
+            model = _told(importing.own_model(self)).found
+            return self.code(model) if model else self
+        return self
+
+    def people(self) -> "DataFrame":
+        """A row for each person and wave: whether she is included, and if not, why."""
+        return as_frame(roster.list_people(self).rows)
+
+    def exclude(self, ids: Ids, reason: str = "", *, wave: str | None = None) -> Self:
+        """Leave people out of all findings and samples. They stay in the tables, marked."""
+        _told(roster.exclude(self, ids, reason, wave and str(wave)))
+        return self
+
+    def include(self, ids: Ids, *, wave: str | None = None) -> Self:
+        """Let people count, whether you or a default had excluded them."""
+        _told(roster.include(self, ids, wave and str(wave)))
+        return self
+
+    def remove(self, ids: Ids) -> Self:
+        """Erase people for good, from the study and from omt's backups of it."""
+        _told(roster.remove(self, ids))
+        return self
+
+    def require_answered(self, share: float) -> Self:
+        """Set the share of a wave's pictures under which a person is excluded by default."""
+        roster.require_answered(self, share)
+        return self
+
+    def waves(self, *, order: Ids = (), rename: Mapping[str, str] | None = None) -> list[str]:
+        """The waves, the baseline first, after any change."""
+        if order or rename:
+            roster.change_waves(self, roster.listed(order), rename or {})
+        return list(roster.list_waves(self).found)
+
+    def variables(self) -> "DataFrame":
+        """A row for each variable: its kind, values, missing codes and reference group."""
+        return as_frame(_told(roster.list_variables(self)).rows)
+
+    def add_variables(
+        self, source: Source, *, wave: str | None = None, **columns: Unpack[Columns]
+    ) -> Self:
+        """Join a table's columns by participant. The ids that do not match are logged."""
+        _told(roster.add_variables(self, source, _layout(None, columns), wave and str(wave)))
+        return self
+
+    def declare(
+        self,
+        names: str,
+        *,
+        kind: str | None = None,
+        missing: str | float | Iterable[str | float] | None = None,
+        reference: str | float | None = None,
+        decimal: str | None = None,
+        label: str | None = None,
+    ) -> Self:
+        """Say what variables' cells mean. `missing` lists all codes that stand for no answer."""
+        roster.declare(
+            self,
+            names,
+            kind=kind,
+            missing=missing,
+            reference=reference,
+            decimal=decimal,
+            label=label,
+        )
+        return self
+
+    def drop_variables(self, names: str | Sequence[str]) -> Self:
+        roster.drop_variables(self, names if isinstance(names, str) else ",".join(names))
+        return self
+
+    def coders(self) -> "DataFrame":
+        """A row for each human coder, with her progress."""
+        return as_frame(roster.list_coders(self).rows)
+
+    def rename_coder(self, old: str, new: str, *, merge: bool = False) -> Self:
+        """With `merge`, `new` is another coder, and the two become one."""
+        _told(roster.rename_coder(self, old, new, merge))
+        return self
+
+    def reopen(self, ids: Ids) -> Self:
+        """Take back the decisions on these answers."""
+        roster.reopen(self, ids)
+        return self
+
+    def samples(self) -> "DataFrame":
+        """A row for each sample, with how much of it is coded."""
+        return as_frame(roster.list_samples(self).rows)
+
+    def discard_sample(self, sample: str | int) -> Self:
+        """Until someone has coded in it."""
+        roster.discard_sample(self, sample)
         return self
 
     def code(
         self,
-        model: Name | Coder,
+        model: Name | Coder | None = None,
         *,
         fast: bool = False,
         device: str | None = None,
@@ -155,11 +265,15 @@ class Study(OpenStudy):
         progress: Callable[[int, int], None] | None = None,
         cancel: Event | None = None,
     ) -> Self:
-        """Code the answers that this model has not coded yet. Human codes stay.
+        """Code the answers that this model has not coded yet. By default it is the study's own.
 
         `progress` is called with the answers done and their total. After `cancel` is set, or
         after a crash, call this again to resume.
         """
+        if model is None and not (
+            model := _told(importing.own_model(self, device or "auto")).found
+        ):
+            raise OmtError("Name the model to code with, such as 'starter'.")
         if not isinstance(model, Coder):
             model = models.open_model(os.fspath(model), fast, device or "auto", dtype or "auto")
         _told(studies.code(self, model, progress, cancel))
@@ -177,6 +291,7 @@ class Study(OpenStudy):
         adjudicate: bool = False,
         overwrite: bool = False,
         language: Language = "en",
+        suggestions: bool = False,
     ) -> dict[str, int]:
         """Write a workbook for a human coder. Returns the number of answers on each sheet.
 
@@ -194,6 +309,7 @@ class Study(OpenStudy):
             adjudicate=adjudicate,
             overwrite=overwrite,
             language=language,
+            suggestions=suggestions,
         )
 
     def apply(
@@ -243,7 +359,8 @@ class Study(OpenStudy):
         """
         tables.check_output(self, Path(path), table, codebook, overwrite)
         result = _told(tables.table(self, table, source, residuals, min_codes))
-        tables.write(Path(path), result.rows, german, codebook)
+        tables.write(Path(path), result.rows, german, codebook, overwrite)
+        _told(tables.record_export(self, table))
 
     def estimate(
         self,
@@ -254,20 +371,23 @@ class Study(OpenStudy):
         population: Population | None = None,
         plot: Name | None = None,
         language: Language = "en",
+        overwrite: bool = False,
     ) -> "DataFrame":
         """A row for each figure, with the columns of `omt estimate`. Its notes are logged.
 
         `by` names variables with groups, and `against` numeric ones; with neither, all kept
         variables are used. `plot` is a .png, .svg or .pdf to draw.
         """
+        if plot:
+            findings.check_plot(Path(plot), self.source, overwrite=overwrite)
         result = _told(findings.estimate(self, by, against, codes, population, language), language)
         if plot:
             findings.save_plot(result.found, Path(plot), language)
         return as_frame(result.rows)
 
-    def agreement(self) -> "DataFrame":
+    def agreement(self, *, reference: str | None = None) -> "DataFrame":
         """A row for each measure and pair: the model with the humans, and each two coders."""
-        return as_frame(_told(findings.agreement(self)).rows)
+        return as_frame(_told(findings.agreement(self, reference=reference)).rows)
 
     def reliability(self) -> "DataFrame":
         """Alpha, split-half and retest reliability of each motive's person score."""
@@ -278,10 +398,18 @@ class Study(OpenStudy):
         return "\n\n".join(findings.methods(findings.verdict(self, by, against).found, language))
 
     def report(
-        self, path: Name, *, by: Names = None, against: Names = None, language: Language = "en"
+        self,
+        path: Name,
+        *,
+        by: Names = None,
+        against: Names = None,
+        language: Language = "en",
+        overwrite: bool = False,
     ) -> None:
         """Write the HTML page of `omt report`."""
-        _told(findings.report(self, Path(path), by, against, language), language)
+        _told(
+            findings.report(self, Path(path), by, against, language, overwrite=overwrite), language
+        )
 
     def plan(self, margin: float = USUAL_MARGIN, *, by: Names = None) -> int:
         """How large a random sample must be, for each rate or group difference to have `margin`."""
@@ -295,9 +423,10 @@ class Study(OpenStudy):
         coder: str | None = None,
         overwrite: bool = False,
         language: Language = "en",
+        suggestions: bool = False,
     ) -> int:
         """Write a workbook of the answers that the model would learn most from."""
-        return reviews.pick(self, Path(path), size, coder, overwrite, language)
+        return reviews.pick(self, Path(path), size, coder, overwrite, language, suggestions)
 
     def compare(self, model: Name | Coder) -> "DataFrame":
         """Another model's kappa beside the study's, on its random sample. The codes stay."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 # Before any Hugging Face import: no network, no user's token or cache, one thread a worker.
 os.environ.update(HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
 _HOME = tempfile.TemporaryDirectory(prefix="omt-tests-")
-os.environ["HF_HOME"] = _HOME.name
+os.environ["HF_HOME"] = os.environ["XDG_CACHE_HOME"] = _HOME.name
 os.environ.pop("HF_TOKEN", None)
 
 import openpyxl  # noqa: E402

@@ -67,7 +67,7 @@ class Lab:
 
     def code(self, numbers, coder="anna", change=lambda code: code, sample=None):
         origin = {"sample": sample.number, "blind": sample.is_random} if sample else {}
-        self.store.add_codings(
+        self.store.log.add(
             Coding(n, coder, change(self.truth[self.ids[n - 1]]), **origin) for n in numbers
         )
 

@@ -128,7 +128,7 @@ def code_blind(page, store, codes):
     assert on_desk(page) == skipped
     page.locator("[data-code=F2]").click()
     expect(page.locator("#saved")).to_contain_text("Saved")
-    standing = {coding.answer: coding for coding in store.codings()}
+    standing = {coding.answer: coding for coding in store.log.standing()}
     assert len(standing) == 40 and all(c.blind and c.sample == 1 for c in standing.values())
     assert (standing[first].code, standing[first].note) == ("M4", MARKUP)
     assert standing[skipped].code == "F2"
@@ -268,8 +268,8 @@ def test_improving_the_model_keeps_the_human_codes(page, model, tmp_path):
             page.goto(f"{url}improve")
             expect(page.get_by_role("button", name="Train", exact=True)).to_be_disabled()
             for answer in list(store.answers())[:126] + [store.answer(n) for n in held_out]:
-                store.record(answer.number, "Anna", codes[answer.id], blind=True)
-            before, (old,) = store.codings(), store.current_runs()
+                store.log.record(answer.number, "Anna", codes[answer.id], blind=True)
+            before, (old,) = store.log.standing(), store.current_runs()
             page.reload()
             press(page, "Train")
             expect(page.get_by_text("on 35 answers that no model was trained on")).to_be_visible()
@@ -278,4 +278,4 @@ def test_improving_the_model_keeps_the_human_codes(page, model, tmp_path):
             expect(page.locator(".list tbody tr").first).to_contain_text("study 20")
         (new,) = store.current_runs()
         assert new.model != old.model and Path(new.location).parent == tmp_path / "OMT" / "models"
-        assert store.codings() == before and not store.uncoded()
+        assert store.log.standing() == before and not store.uncoded()

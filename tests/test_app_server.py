@@ -237,7 +237,7 @@ def test_looking_around_does_not_spoil_a_blind_sample(client, workspace, model):
         reply = client.get(url + screen)
         assert reply.status_code == 200 and not code.search(reply.text)
     assert code.search(client.get(f"{url}answers?reveal=on").text)
-    store.record(1, "Anna", "A1")
+    store.log.record(1, "Anna", "A1")
     assert store.answer(1).model_code in client.get(f"{url}answers/1").text
 
 
@@ -266,7 +266,7 @@ def test_an_act_sent_twice_is_saved_once_and_undo_keeps_to_its_list(client, work
     for name in ("Anna", "anna"):
         client.post(f"{url}coding/all/record?coder={name}", data={"answer": outside, "code": "M4"})
     assert client.post(f"{url}coding/1/undo?coder=Anna").status_code == 422
-    assert len(store.history()) == 1
+    assert len(store.log.history()) == 1
     assert client.post(f"{url}coding/all/undo?coder=Anna").json["answer"] == outside
 
 

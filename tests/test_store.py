@@ -50,7 +50,7 @@ def test_the_final_code_follows_from_the_log(acts):
             assert bool(store.undo(coder)) == bool(own)
             logged += bool(own and live.pop(own[-1]))
         else:
-            store.record(1, coder, code, kind)
+            store.log.record(1, coder, code, kind)
             live.append((coder, kind, code))
             logged += 1
     settled = [code for _, kind, code in live if kind == "adjudication"][-1:]
@@ -58,29 +58,31 @@ def test_the_final_code_follows_from_the_log(acts):
     answer = store.answer(1)
     expected = (*codes, "human") if len(codes) == 1 else ("M4", "model")
     assert (answer.code, answer.source, answer.disputed) == (*expected, len(codes) > 1)
-    assert (answer.model_code, len(store.history())) == ("M4", logged)
+    assert (answer.model_code, len(store.log.history())) == ("M4", logged)
 
 
 def test_a_blind_coder_is_served_her_sample_in_order():
     store = coded_study().store
     sample = sampling.draw_answers(store, 5, seed=1)
     first, second, *rest = sample.chances
-    store.record(first, "anna", "m 4", sample=sample.number, blind=True)
-    store.record(second, "anna", kind="skip", note="unleserlich")
-    assert [answer.number for answer in store.waiting("anna", sample.number)] == rest
-    assert len(store.waiting("ben", sample.number)) == 5 and len(store.waiting("anna")) == 18
+    store.log.record(first, "anna", "m 4", sample=sample.number, blind=True)
+    store.log.record(second, "anna", kind="skip", note="unleserlich")
+    assert [answer.number for answer in store.log.waiting("anna", sample.number)] == rest
+    assert (
+        len(store.log.waiting("ben", sample.number)) == 5 and len(store.log.waiting("anna")) == 18
+    )
     assert BlindAnswer._fields == ("number", "id", "picture", "text")
     assert store.undo("anna").note == "unleserlich"
-    assert store.waiting("anna", sample.number, limit=1)[0].number == second
+    assert store.log.waiting("anna", sample.number, limit=1)[0].number == second
     with pytest.raises(OmtError, match="'M9' is unknown"):
-        store.record(first, "anna", "M9")
+        store.log.record(first, "anna", "M9")
     with pytest.raises(OmtError, match="Nothing changed"):
-        store.record(999, "anna", "M1")
+        store.log.record(999, "anna", "M1")
 
 
 def test_answers_are_searched_filtered_sorted_and_paged():
     store = coded_study(people=11).store
-    store.record(3, "anna", "A1")
+    store.log.record(3, "anna", "A1")
     assert store.count(Filter(search="äRGER 1 ")) == 5
     assert store.count(Filter(search="%")) == store.count(Filter(search="' OR 1 --")) == 0
     assert [a.id for a in store.find(Filter(code="A", source="human"))] == ["p1_3"]
@@ -108,7 +110,7 @@ def test_samples_state_true_chances_and_are_stored_once():
 def code_all(path, coder):
     with closing(Store.open(path)) as store:
         for number in range(1, 21):
-            store.record(number, coder, "A1")
+            store.log.record(number, coder, "A1")
             assert store.answer(number).code == "A1"
 
 
@@ -127,9 +129,9 @@ def test_a_killed_writer_loses_only_its_open_transaction(tmp_path):
     coded_study().save(tmp_path / "s.omt").close()
     script = """import os, omt
 store = omt.Study.open("s.omt").store
-store.record(1, "anna", "A1")
+store.log.record(1, "anna", "A1")
 with store.database.transaction():
-    store.record(2, "anna", "A2", note="x" * 5_000_000)  # more than SQLite keeps in memory
+    store.log.record(2, "anna", "A2", note="x" * 5_000_000)  # more than SQLite keeps in memory
     os._exit(9)"""
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
     assert (tmp_path / "s.omt-journal").exists()
@@ -138,10 +140,10 @@ with store.database.transaction():
 
 def test_a_full_disk_loses_nothing(tmp_path):
     store = coded_study().save(tmp_path / "s.omt").store
-    store.record(1, "anna", "A1")
+    store.log.record(1, "anna", "A1")
     store.database.rows("PRAGMA max_page_count = 1")  # no more pages than it has
     with pytest.raises(OmtError, match=r"s\.omt .* The disk is full"):
-        store.record(2, "anna", "A2", note="x" * 100_000)
+        store.log.record(2, "anna", "A2", note="x" * 100_000)
     assert [coding.code for coding in Store.open(tmp_path / "s.omt").codings()] == ["A1"]
 
 
@@ -170,7 +172,7 @@ def test_what_is_no_study_of_ours_is_refused(damage, message, tmp_path):
 
 def test_a_study_is_one_file_whatever_its_name(tmp_path):
     study = coded_study().save(tmp_path / "Übung #1?.omt")
-    study.store.record(1, "anna", "A1")
+    study.store.log.record(1, "anna", "A1")
     shutil.copy(study.path, tmp_path / "backup.db")
     assert Study.open(tmp_path / "backup.db").scores().equals(study.scores())
     with pytest.raises(sqlite3.IntegrityError, match="only ever appended"):
@@ -191,10 +193,10 @@ def test_several_may_start_the_same_study_at_once(tmp_path):
 
 def test_a_name_is_one_coder_in_any_case():
     store = coded_study().store
-    store.record(1, "Özlem", "A1")
-    store.record(1, " özlem", "A2")
-    assert (store.coders(), store.answer(1).code) == (["Özlem"], "A2")
-    assert store.undo("ÖZLEM").code == "A2" and len(store.waiting("özlem")) == 19
+    store.log.record(1, "Özlem", "A1")
+    store.log.record(1, " özlem", "A2")
+    assert (store.log.coders(), store.answer(1).code) == (["Özlem"], "A2")
+    assert store.undo("ÖZLEM").code == "A2" and len(store.log.waiting("özlem")) == 19
 
 
 def test_a_study_and_a_workbook_of_format_1_still_open():

@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 
 import exports
 from omt import OmtError
-from omt.files import check_output_file
 from omt.files.formulas import guard, unguard
+from omt.files.guard import check_output_file
 from omt.files.tables import SUFFIXES, Sheet, check_capacity, write_table
 from omt.survey.cells import limits
 from omt.survey.cells.reading import open_table

@@ -41,7 +41,7 @@ def explain(
         print(models.analyse(model, data, columns, output, overwrite, words=chosen, **how))
         logger.info("Wrote %s", output)
         return
-    result, shown = models.explain(model, text or "", gradients, html)
+    result, shown = models.explain(model, text or "", gradients, html, overwrite)
     if as_json:
         shared.print_json(result)
     else:

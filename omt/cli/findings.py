@@ -86,7 +86,7 @@ def estimate(
     if output:
         shared.check_table_output(output, coded, human)
     if plot:
-        findings.check_plot(plot, coded, human)
+        findings.check_plot(plot, coded, human, overwrite=overwrite)
     opened = findings.open_with(coded, columns, by, against, coder=coder)
     codebook = bool(opened.path) if codebook is None else codebook
     with _with_codes(opened, human) as study:
@@ -98,7 +98,7 @@ def estimate(
     print(*(note.text(language) for note in result.notes), sep="\n")
     _warn(result, language)
     if output:
-        tables.write(output, result.rows, german, codebook)
+        tables.write(output, result.rows, german, codebook, overwrite)
         logger.info("Wrote %s, with %d figures", output, len(result.found.figures))
     if plot:
         findings.save_plot(result.found, plot, language)
@@ -110,24 +110,22 @@ def _print_agreement(found: "findings.StudyAgreement") -> None:
         rows = [
             (
                 str(row.name),
-                row.value,
+                "undefined" if row.value is None else row.value,
                 "" if row.low is None else f"{row.low:.3f} to {row.high:.3f}",
             )
             for row in pair.measures.rows
         ]
-        _print([f"{pair.title}. " + " ".join(map(str, pair.notes))])
+        labels, counts = pair.measures.confusion()
+        matrix = [[name, *(n or "" for n in row)] for name, row in zip(labels, counts, strict=True)]
+        _print([f"## {pair.title}"])
+        _print([" ".join(map(str, pair.notes))])
         _print([markdown_table(("measure", "value", "95% interval"), rows)])
+        _print([per_code_table(pair.measures.scorer.report())])
+        _print(
+            [f"Down: {pair.second}. Across: {pair.first}.", markdown_table(["", *labels], matrix)]
+        )
     if found.notes:
         _print(found.notes)
-    first = found.pairs[0]
-    labels, counts = first.measures.confusion()
-    matrix = [[label, *(n or "" for n in row)] for label, row in zip(labels, counts, strict=True)]
-    _print([per_code_table(first.measures.scorer.report())])
-    print(
-        f"Down: {first.second}. Across: {first.first}.",
-        markdown_table(["", *labels], matrix),
-        sep="\n",
-    )
 
 
 def _print_models(result: Result[Any], as_json: bool) -> None:
@@ -149,6 +147,9 @@ def agreement(
     model: Annotated[
         str | None, Option(help="Another model, to compare with the study's on its random sample.")
     ] = None,
+    reference: Annotated[
+        str | None, Option(help="The coder whom the model and the other coders are compared with.")
+    ] = None,
     as_json: shared.Json = False,
 ) -> None:
     """Agreement of a model with humans, and among humans."""
@@ -156,7 +157,7 @@ def agreement(
     with _with_codes(reviews.open_codes(coded, columns), human, second) as study:
         if model:
             return _print_models(findings.compare(study, models.open_model(model)), as_json)
-        result = findings.agreement(study)
+        result = findings.agreement(study, reference=reference)
     if as_json:
         shared.print_json(result.found.as_dict())
     else:
@@ -175,12 +176,16 @@ def report(
     language: shared.Speech = "en",
     min_codes: shared.FewestCodes = FEWEST_CODES,
     coder: shared.CoderName = None,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Write one HTML page with a verdict, estimates, agreement and a methods paragraph."""
-    check_page(output, coded, human)
+    check_page(output, coded, human, overwrite=overwrite)
     opened = findings.open_with(coded, columns, by, against, coder=coder)
     with _with_codes(opened, human) as study:
-        shared.tell(findings.report(study, output, by, against, language, min_codes), language)
+        result = findings.report(
+            study, output, by, against, language, min_codes, overwrite=overwrite
+        )
+    shared.tell(result, language)
     logger.info("Wrote %s", output)
 
 
@@ -195,7 +200,7 @@ def plan(
     """How many answers humans must code for a margin of error."""
     with _with_codes(findings.open_with(coded, Layout(), by, codes="any"), human) as study:
         result = findings.plan(study, margin, by)
-    columns = ("code", "answers", "without the model", "margin now")
+    columns = ("code", "answers", "without the model", "margin now", "at best")
     _print([markdown_table(columns, result.rows.rows)])
     print(*result.notes, sep="\n")
 
@@ -207,8 +212,9 @@ def pick(
     coder: Annotated[str | None, Option(help="Whom the workbook is for.")] = None,
     overwrite: shared.Overwrite = False,
     language: shared.Speech = "en",
+    suggestions: shared.Suggestions = False,
 ) -> None:
     """Write a workbook of the answers that the model would learn most from."""
     with studies.open_study(coded) as study:
-        count = reviews.pick(study, output, size, coder, overwrite, language)
+        count = reviews.pick(study, output, size, coder, overwrite, language, suggestions)
     logger.info("Wrote %s: %d answers", output, count)

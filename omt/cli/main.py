@@ -7,7 +7,7 @@ import typer
 
 from omt import __version__
 from omt.cli import app as app_command
-from omt.cli import distilling, explaining, findings, models, research, sharing, study
+from omt.cli import distilling, explaining, findings, models, research, roster, sharing, study
 from omt.cli.console import console
 from omt.cli.repeats import OnceCommand
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (
     *(study.code, study.review, study.score),
+    *(roster.people, roster.waves, roster.variables, roster.coders, roster.samples),
     *(findings.estimate, findings.agreement, findings.report, findings.plan, findings.pick),
     *(models.train, distilling.distill, models.evaluate),
     *(explaining.explain, app_command.app),

@@ -81,6 +81,7 @@ def evaluate(
     device: shared.Device = "auto",
     dtype: shared.Dtype = "auto",
     human_only: shared.HumanOnly = False,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Score a model on labelled data, with bootstrap intervals."""
     scores = models.evaluate(
@@ -89,6 +90,7 @@ def evaluate(
         columns,
         split=split,
         submission=submission,
+        overwrite=overwrite,
         human_only=human_only,
         fast=fast,
         device=device,

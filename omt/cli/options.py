@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from omt.files import check_output_file
+from omt.files.guard import check_place
 from omt.files.tables import check_format
 from omt.jobs import Result
 from omt.messages import Language
@@ -41,7 +41,16 @@ Fast = Annotated[
 Device = Annotated[str, Option(help="cpu, cuda, cuda:N or mps. auto takes a GPU if there is one.")]
 Dtype = Annotated[str, Option(help="float32, float16 or bfloat16. auto leaves it to --fast.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]
-OverwriteCodes = Annotated[bool, Option("--overwrite", help="Replace even a file of human codes.")]
+OverwriteCodes = Annotated[
+    bool, Option("--overwrite", help="Replace even a file that was edited or has human codes.")
+]
+Suggestions = Annotated[
+    bool,
+    Option(
+        "--suggestions",
+        help="Show the model's codes beside the answers that are not random. Codes given then correct no estimate.",
+    ),
+]
 HumanOnly = Annotated[
     bool, Option("--human-only", help="Of a reviewed table, use only the human's codes.")
 ]
@@ -57,7 +66,7 @@ FewestCodes = Annotated[int, Option(min=0, help="Flag people with fewer non-zero
 
 def check_table_output(output: Path, *inputs: Path | None) -> None:
     check_format(output)
-    check_output_file(output, *inputs)
+    check_place(output, *inputs)
 
 
 def print_json(content: Any) -> None:

@@ -1,6 +1,9 @@
 """omt code, review, score"""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,14 +18,17 @@ from omt.jobs import (
     DEFAULT_SEED,
     DOUBTFUL_BELOW,
     FEWEST_CODES,
+    Adding,
     Coder,
     Layout,
     OpenStudy,
+    importing,
     models,
     reviews,
     studies,
     tables,
 )
+from omt.jobs.importing import Reading
 from omt.jobs.tables import TableName
 from omt.messages import Plural
 
@@ -45,6 +51,46 @@ def _code(study: OpenStudy, coder: Coder) -> None:
     shared.tell(result)
 
 
+def _write_answers(
+    study: OpenStudy, path: Path, german: bool, overwrite: bool, coder: str | None = None
+) -> None:
+    tables.check_output(study, path, "answers", overwrite=overwrite)
+    tables.write(path, tables.table(study, "answers").rows, german)
+    shared.tell(tables.record_export(study, "answers", coder))
+
+
+def _deliver(
+    study: OpenStudy, output: Path | None, model: Callable[[], Coder] | None, overwrite: bool
+) -> None:
+    """Code a study, and save it if the output is one. An old one gives way to a whole one only."""
+    target = output if output and studies.names_a_study(output) else None
+    if target:
+        studies.check_target(target, overwrite)
+    elif output:
+        tables.check_output(study, output, "answers", overwrite=overwrite)
+    coder = model() if model else None
+    if target and not target.exists():  # first, so that the coding can be resumed
+        studies.save(study, target)
+    if coder:
+        _code(study, coder)
+    if target:
+        shared.tell(studies.save(study, target, overwrite))
+
+
+def _add(
+    study: OpenStudy, reading: Reading, how: Adding, model: Callable[[], Coder] | None, device: str
+) -> None:
+    """New and changed texts get the study's own model, unless another is named."""
+    shared.tell(importing.preview(study, reading, how))
+    coder = model() if model else None
+    importing.add(study, reading, how)
+    if not coder and studies.has_uncoded(study):
+        shared.tell(found := importing.own_model(study, device))
+        coder = found.found
+    if coder:
+        _code(study, coder)
+
+
 @takes(*ALL)
 def code(
     columns: Layout,
@@ -54,48 +100,68 @@ def code(
         Path | None,
         Option(help="A study NAME.omt, to start or to add to; or a table, such as NAME.xlsx."),
     ] = None,
+    wave: Annotated[str | None, Option(help="The wave that the whole file belongs to.")] = None,
+    first_wave: Annotated[
+        str | None, Option(help="With a further wave, the name for the answers so far.")
+    ] = None,
+    newcomers: Annotated[
+        bool, Option("--newcomers", help="The file's people are new, even under known ids.")
+    ] = False,
+    accept: Annotated[
+        bool, Option("--accept", help="They are the study's, however their texts or ids changed.")
+    ] = False,
     fast: shared.Fast = False,
     device: shared.Device = "auto",
     dtype: shared.Dtype = "auto",
-    coder: shared.CoderName = None,
+    coder: Annotated[
+        str | None, Option(help="Who gave the table's codes; or whom a study's table is for.")
+    ] = None,
     save_layout: Annotated[
         Path | None, Option(help="Save how the file was read, for --layout.")
     ] = None,
     german: shared.German = False,
-    check: Annotated[bool, Option("--check", help="Show how the file is read, and stop.")] = False,
+    check: Annotated[
+        bool, Option("--check", help="Show how the file is read and what would change, and stop.")
+    ] = False,
     overwrite: shared.OverwriteCodes = False,
 ) -> None:
     """Code every answer of a file. With a study as the output, run it again to resume."""
-    output = studies.checked_output(None if check else output, file)
-    from_study = studies.is_study(file)
+    output, from_study = studies.checked_output(output, file), studies.is_study(file)
     table = None if output and studies.names_a_study(output) else output
     if not check and not ((model or output) if from_study else (output and (model or not table))):
         raise BadParameter("give --model and --output, or --check.")
-    study: OpenStudy | None
-    if from_study:
-        study = studies.open_study(file, columns)
-        logger.info("\n".join(study.summary) if check else f"{file}: {study.size:,} answers")
-        if output and not table:
-            studies.save(study, output, overwrite)
-    else:
-        study = studies.start(
-            file,
-            columns,
-            output,
-            coder=coder,
-            save_layout=save_layout,
-            overwrite=overwrite,
-            to_code=bool(model),
-        )
-    if not study or check:
-        return
-    with study:
+    opener = partial(models.open_model, model, fast, device, dtype) if model else None
+    how = Adding(wave, first_wave, newcomers, accept)
+    with ExitStack() as stack:
+        if from_study:
+            if how != Adding():
+                raise BadParameter("--wave and its like are for adding a table to a study.")
+            study = stack.enter_context(studies.open_study(file, columns))
+            logger.info("\n".join(study.summary) if check else f"{file}: {study.size:,} answers")
+            study = stack.enter_context(study.copy()) if output and not table else study
+        else:
+            into = importing.existing(output, overwrite)
+            into = into and stack.enter_context(into)
+            if into and overwrite and not importing.holds_all(into, file, columns, how):
+                into = None
+            reading = importing.read(file, columns, coder, into, "ours" if table else "any")
+            if model:
+                importing.check_has_texts(reading)
+            logger.info("\n".join(reading.survey.summary))
+            if save_layout:
+                importing.save_layout(reading, save_layout, overwrite)
+            if into and check:
+                return shared.tell(importing.preview(into, reading, how))
+            if into:
+                _add(into, reading, how, opener, device)
+                return logger.info("Saved these changes in %s", output)
+            shared.tell(started := importing.start(reading, how))
+            study = stack.enter_context(started.found)
+        if check:
+            return
+        _deliver(study, output, opener, overwrite)
         if table:
-            tables.check_output(study, table, "answers", overwrite=overwrite)
-        if model:
-            _code(study, models.open_model(model, fast, device, dtype))
-        if table:
-            tables.write(table, tables.table(study, "answers").rows, german)
+            _write_answers(study, table, german, overwrite, coder if from_study else None)
     logger.info("Wrote %s", output or file)
 
 
@@ -120,10 +186,9 @@ def _apply(
             return
         if to_study:
             with study:
-                studies.save(study, output, overwrite)
+                shared.tell(studies.save(study, output, overwrite))
         else:
-            tables.check_output(study, output, "answers", overwrite=overwrite)
-            tables.write(output, tables.table(study, "answers").rows, german)
+            _write_answers(study, output, german, overwrite)
     logger.info("Wrote %s, with %s from %s", output, codes, filled)
 
 
@@ -147,9 +212,10 @@ def review(
         int | None, Option(min=0, help="Blind answers: by default a fifth, up to 200.")
     ] = None,
     sample_people: Annotated[
-        int, Option(min=0, help="Sample whole people instead, for a person-level ICC.")
+        int, Option(min=0, help="Sample whole people instead, for correlations and regressions.")
     ] = 0,
     seed: shared.Seed = DEFAULT_SEED,
+    suggestions: shared.Suggestions = False,
     german: shared.German = False,
     overwrite: shared.Overwrite = False,
     language: shared.Speech = "en",
@@ -172,6 +238,7 @@ def review(
             adjudicate=adjudicate,
             overwrite=overwrite,
             language=language,
+            suggestions=suggestions,
         )
     sheets = ", and ".join(f"{size} {name} answers" for name, size in sizes.items())
     logger.info("Wrote %s: %s", output, sheets)
@@ -215,5 +282,7 @@ def score(
             if result.found:
                 logger.info(result.found)
             shared.tell(result)
-            tables.write(path, result.rows, german, codebook)
+            tables.write(path, result.rows, german, codebook, overwrite)
             logger.info("Wrote %s", path)
+        if wide:
+            shared.tell(tables.record_export(study, "pictures"))

@@ -1,4 +1,4 @@
-"""Atomic outputs, content digests and version-stamped JSON."""
+"""Atomic outputs that never replace a study, content digests and version-stamped JSON."""
 
 import errno
 import glob
@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -17,6 +18,9 @@ from omt.errors import OmtError, first_line
 from omt.messages import Message, Remedy
 
 FORMAT_VERSION = 1
+STUDY_SUFFIX = ".omt"
+APPLICATION = b"OMTs"  # in a study's SQLite header
+OWNER_ONLY = 0o600
 
 _COPY_AGAIN = Message("Copy the folder again, or retrain.")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -63,7 +67,39 @@ def _is_writable(path: Path) -> bool:
     return os.access(folder, os.W_OK)
 
 
-def _check_not_open(path: Path) -> None:
+def check_writable(path: Path) -> None:
+    if not _is_writable(path):
+        raise _read_only(path)
+
+
+def is_study_file(path: Path) -> bool:
+    """By its name, or else by its first bytes."""
+    if path.suffix.lower() == STUDY_SUFFIX:
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        start = stream.read(72)
+    return start.startswith(b"SQLite format 3\0") and start.endswith(APPLICATION)
+
+
+def check_no_study(path: Path) -> None:
+    """Not even --overwrite lets anything but a study take a study's place."""
+    if not path.is_dir() and is_study_file(path):
+        raise OmtError(
+            "{path} is a study, or has a study's name.", "Give the output another name.", path=path
+        )
+    for file in path.rglob("*") if path.is_dir() else ():
+        if is_study_file(file) or file.suffix.lower() == ".xlsx":
+            raise OmtError(
+                "{path} holds {name}, which may have a coder's work and would be deleted.",
+                "Move that file, or give another folder.",
+                path=path,
+                name=str(file.relative_to(path)),
+            )
+
+
+def check_not_open(path: Path) -> None:
     """Outside Windows, only a lock file shows it, and the program would save over ours."""
     locks = (f"~${path.name}", f".~lock.{path.name}#")
     for lock in map(path.with_name, locks if path.exists() else ()):
@@ -92,18 +128,31 @@ def _remove_scratch(path: Path) -> None:
             scratch.unlink(missing_ok=True)
 
 
+def _mode(path: Path) -> int:
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def _set_mode(path: Path, mode: int) -> None:
+    with suppress(PermissionError):  # a memory stick or a network drive may have none
+        path.chmod(mode)
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""
+    check_no_study(path)
     with writing(path):
         scratch = _scratch_name(path)
     try:
         with writing(path):
             scratch.touch()
+            mode = _mode(path if path.exists() else scratch)
+            _set_mode(scratch, OWNER_ONLY)
             yield scratch
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
-        _check_not_open(path)
+            _set_mode(scratch, mode)
+        check_not_open(path)
         try:
             scratch.replace(path.resolve())
         except OSError as error:
@@ -121,17 +170,21 @@ def atomic_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
-    """Like `atomic_file`, for a folder. Call `check_output_folder` first."""
+    """Like `atomic_file`, for a folder. Ask the guard first."""
     with writing(path):
         scratch, old = _scratch_name(path), _scratch_name(path)
         scratch.mkdir()
+        mode = _mode(path if path.exists() else scratch)
+        _set_mode(scratch, 0o700)
     try:
         with writing(path):
             yield scratch
         path = path.resolve()
         for weights in scratch.rglob("*.safetensors"):  # written for their owner's eyes alone
-            weights.chmod(scratch.stat().st_mode & 0o666)
+            _set_mode(weights, mode & 0o666)
+        _set_mode(scratch, mode)
         if path.exists():
+            check_no_study(path)
             path.rename(old)
         try:
             scratch.rename(path)
@@ -142,50 +195,6 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         _remove_scratch(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-
-
-def check_output_folder(
-    path: Path, marker: str, overwrite: bool, inputs: Iterable[str | Path] = ()
-) -> None:
-    """Refuse to replace a folder unasked, or one without `marker`, which is not ours."""
-    if path.is_file():
-        raise OmtError("{path} is a file.", "Give a folder as the output.", path=path)
-    if path.resolve() == Path.cwd():
-        raise OmtError(
-            "{path} is the current folder.", "Give a new folder as the output.", path=path
-        )
-    if not path.exists() or not any(path.iterdir()):
-        return
-    if not (path / marker).exists():
-        raise OmtError(
-            "{path} holds other files.", "Give a new or empty folder as the output.", path=path
-        )
-    if not overwrite:
-        raise OmtError(
-            "{path} holds a finished result.",
-            Remedy("Give another folder, or --overwrite.", "Give another folder."),
-            path=path,
-        )
-    for source in map(Path, inputs):
-        if source.exists() and source.resolve().is_relative_to(path.resolve()):
-            raise OmtError(
-                "Replacing {path} would delete the input {source}.",
-                "Give a new folder.",
-                path=path,
-                source=source,
-            )
-
-
-def check_output_file(path: Path, *inputs: Path | None) -> None:
-    """Refuse an output that is a folder or an input, or could not be written."""
-    if path.is_dir():
-        raise OmtError("{path} is a folder.", "Give a file name as the output.", path=path)
-    for source in inputs:
-        if source and source.exists() and path.exists() and path.samefile(source):
-            raise OmtError("{path} is also an input.", "Give the output another name.", path=path)
-    if not _is_writable(path):
-        raise _read_only(path)
-    _check_not_open(path)
 
 
 def write_text(path: Path, text: str) -> None:

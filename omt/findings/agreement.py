@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Literal
 
 import numpy as np
 
+from omt.errors import OmtError
 from omt.files.sheet import Sheet
 from omt.findings.evidence import Evidence
 from omt.findings.measures import Measures, Pair, Person, measure
 from omt.findings.stats.reliability import krippendorff_alpha
 from omt.findings.validation import TOLERANCE, progress, unfinished_note, union
-from omt.messages import Message, Plural, verbatim
+from omt.messages import Message, Plural, Remedy, verbatim
 from omt.scheme import aspects, split_code
 from omt.study.records import UNNAMED, Sample
 from omt.study.store import Store
@@ -22,6 +23,7 @@ Basis = Literal["all", "random", "other"]  # which answers were compared
 
 MODEL, HUMANS = Message("model"), Message("human")
 FEWEST_ANSWERS = 30
+_MOST_PAIRS = 28  # all those of eight coders
 TOO_FEW = Message("With so few answers, the intervals are too narrow.")
 _NOT_RANDOM = Message(
     "These answers are no random sample, so the figures may not hold for the others."
@@ -71,10 +73,18 @@ class Agreement:
         ]
         if measures.n < FEWEST_ANSWERS:
             notes.append(TOO_FEW)
-        if measures.iccs:
+        if measures.get("kappa") is None:
             notes.append(
                 Message(
-                    "ICC(A,1) is over {n} sets of one person's answers that both coded in full.",
+                    "Kappa and alpha are undefined, since both gave every answer the same code. "
+                    "Chance alone would then agree as well."
+                )
+            )
+        if measures.iccs:
+            notes.append(
+                Plural(
+                    "ICC(A,1) is over {n} person whom both coded in full.",
+                    "ICC(A,1) is over {n} people whom both coded in full.",
                     n=measures.people,
                 )
             )
@@ -141,7 +151,8 @@ def select(
     complete = [each for each in random if each.is_complete]
     begun = max(random, key=lambda each: each.coded, default=None)
     basis: Basis
-    if complete and not (coded.all() and union(evidence, complete).sum() < evidence.size):
+    everything = coded.all() and evidence.blind.issuperset(both)
+    if complete and not (everything and union(evidence, complete).sum() < evidence.size):
         basis, within, notes = "random", union(evidence, complete), []
         if skipped := int((within & ~coded).sum()):
             notes.append(Message("Skipped: {n}.", n=skipped))
@@ -167,7 +178,7 @@ def select(
 
 
 def persons(evidence: Evidence) -> list[Person]:
-    return [(evidence.participants[row], evidence.waves[row]) for row in range(evidence.size)]
+    return [(name, evidence.waves[row]) for row, name in enumerate(evidence.person_names)]
 
 
 def measured(
@@ -190,15 +201,34 @@ def coder_name(name: str) -> Message:
     return Message("unnamed coder") if name == UNNAMED else verbatim(name)
 
 
-def among_humans(evidence: Evidence) -> list[Agreement]:
-    found = []
-    for (one, first), (other, second) in combinations(evidence.coders.items(), 2):
-        chosen = select(evidence, first.keys() & second.keys(), evidence.samples, evidence.mask(()))
+def among_humans(
+    evidence: Evidence, reference: str | None
+) -> tuple[list[Agreement], list[Message]]:
+    """Every pair; or with a `reference`, each other coder with her."""
+    coders, found = evidence.coders, []
+    pairs = (
+        [(one, reference) for one in coders if one != reference]
+        if reference
+        else combinations(coders, 2)
+    )
+    shared = {(a, b): both for a, b in pairs if (both := coders[a].keys() & coders[b].keys())}
+    largest = sorted(shared, key=lambda pair: -len(shared[pair]))[:_MOST_PAIRS]
+    for one, other in (pair for pair in shared if pair in largest):
+        chosen = select(evidence, shared[one, other], evidence.samples, evidence.mask(()))
         if chosen.rows:
-            measures = measured(evidence, chosen.rows, first, second)
+            measures = measured(evidence, chosen.rows, coders[one], coders[other])
             blind = evidence.blind.issuperset(chosen.rows)
             found.append(Agreement(coder_name(one), coder_name(other), measures, chosen, blind))
-    return found
+    left_out = Message(
+        "Of {total} pairs of coders, these are the {n} with the most answers in common.",
+        Remedy(
+            "For one coder's pairs, name her with --reference.",
+            "For one coder's pairs, choose her as the reference.",
+        ),
+        total=len(shared),
+        n=_MOST_PAIRS,
+    )
+    return found, [left_out] if len(shared) > _MOST_PAIRS else []
 
 
 def _all_coders(evidence: Evidence) -> list[Message]:
@@ -240,20 +270,47 @@ def in_sight(evidence: Evidence, chosen: Selection) -> list[Message]:
     return [note] if count else []
 
 
-def study_agreement(study: Store | Evidence) -> StudyAgreement:
-    """The model against the humans' code, and each coder against each other."""
+def _reference(evidence: Evidence, name: str) -> str:
+    if (found := evidence.store.log.spelling(name)) not in evidence.coders:
+        raise OmtError(
+            "{study} has no coder {name!r}.",
+            "Choose from {choices}.",
+            study=evidence.store.name,
+            name=name,
+            choices=", ".join(evidence.coders) or "-",
+        )
+    return found
+
+
+def study_agreement(study: Store | Evidence, reference: str | None = None) -> StudyAgreement:
+    """The model against the humans' code, or one coder's; and the coders against each other."""
     evidence = Evidence.of(study)
-    first, second = guesses(evidence), references(evidence)
+    reference = reference and _reference(evidence, reference)
+    first, second = (
+        guesses(evidence),
+        evidence.coders[reference] if reference else references(evidence),
+    )
+    advised = not second
+    second = second or {row: labels[0] for row, labels in evidence.settled.items()}
     foreign = [row for row in second if evidence.unlearnt[row]]
     both = first.keys() & second.keys()
-    chosen = select(evidence, both, evidence.samples, evidence.seen, foreign)
-    model, notes = None, _all_coders(evidence)
+    chosen = select(evidence, both, () if advised else evidence.samples, evidence.seen, foreign)
+    if advised:  # there are only codes that were given with a suggestion in view
+        chosen = replace(
+            chosen, basis="other", notes=list(dict.fromkeys([_NOT_RANDOM, *chosen.notes]))
+        )
+    humans, notes = among_humans(evidence, reference)
+    model, notes = None, [*notes, *_all_coders(evidence)]
     if chosen.rows:
-        anchored = in_sight(evidence, chosen) if evidence.by_model else []
-        chosen.notes.extend(anchored)
+        chosen.notes.extend(in_sight(evidence, chosen) if evidence.by_model else [])
         name = MODEL if evidence.by_model else Message("unknown source")
-        measures = measured(evidence, chosen.rows, first, second)
-        model = Agreement(name, HUMANS, measures, chosen, evidence.blind.issuperset(chosen.rows))
+        measures, blind = (
+            measured(evidence, chosen.rows, first, second),
+            evidence.blind.issuperset(chosen.rows),
+        )
+        model = Agreement(
+            name, coder_name(reference) if reference else HUMANS, measures, chosen, blind
+        )
     elif chosen.seen:
         notes.append(all_seen(chosen.seen))
-    return StudyAgreement(model, among_humans(evidence), notes)
+    return StudyAgreement(model, humans, notes)

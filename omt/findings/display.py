@@ -25,6 +25,10 @@ def interval_text(interval: Interval | None, language: Language = "en", digits: 
     return f"{value} [{(', ' if language == 'en' else '; ').join(ends)}]" if ends else value
 
 
+def p_text(p: float | None, language: Language = "en") -> str:
+    return "" if p is None else "< " * (p < 0.001) + number(max(p, 0.001), ".3f", language)
+
+
 def _digits(figures: Sequence[Figure]) -> int:
     """Three, or as many as a slope on a variable with small units needs."""
     sides = (side for figure in figures for side in (figure.result, figure.model) if side)
@@ -58,11 +62,14 @@ def _table(figures: Sequence[Figure], language: Language, in_app: bool) -> Figur
         "corrected": [f.result if f.status == "corrected" else None for f in figures],
     }
     sides = {name: own for name, own in sides.items() if any(own)}
-    rows = []
+    rows, tests = [], any(figure.p is not None for figure in figures)
     for figure, *intervals in zip(figures, *sides.values(), strict=True):
         name = name_of(figure.code).text(language) + stars.get(figure.note, "")
         rows.append([figure.code, name, *(interval_text(i, language, digits) for i in intervals)])
+        if tests:
+            rows[-1] += [p_text(figure.p, language), p_text(figure.p_holm, language)]
     headings = [Message("code").text(language), "", *(SIDES[s].text(language) for s in sides)]
+    headings += ["p", "p (Holm)"] if tests else []
     footnotes = [f"{stars[note]} {note.text(language, in_app)}" for note in notes]
     return FigureTable(_caption(figures, language), headings, rows, footnotes)
 

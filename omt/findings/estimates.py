@@ -1,7 +1,7 @@
 """`omt estimate`: rates, groups, change and slopes, corrected by the human sample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import get_args
 
@@ -11,11 +11,13 @@ from omt.findings import variables
 from omt.findings.evidence import TARGETS, Evidence, needed_for, targets_of
 from omt.findings.figures import Counts, Figure, Inquiry
 from omt.findings.questions import Topic, questions
-from omt.findings.stats.intervals import Interval, Population
+from omt.findings.stats.intervals import Interval, Population, holm
 from omt.findings.validation import Validation, caveats, next_steps, validate
-from omt.messages import Language, Message, Plural
+from omt.messages import Language, Message, Plural, Remedy
 from omt.scheme import MOTIVES
+from omt.study.records import Filter
 from omt.study.store import Store
+from omt.study.variables import question as open_question
 
 COLUMNS = {
     "quantity": "rate, mean, difference, change, change_difference, slope or correlation",
@@ -37,6 +39,10 @@ COLUMNS = {
     "answers": "answers that the figure is about",
     "human_coded": "those of them whose human code was used",
     "note": "what to know about this figure",
+    "se": "standard error of the estimate",
+    "p": "two-sided p of a comparison, against 0",
+    "p_holm": "p with Holm's correction for all comparisons in this table",
+    "effect_size": "r for a correlation; else the estimate in SDs of one answer's count, about Cohen's h",
 }
 POPULATIONS = {
     "study": Message(
@@ -52,9 +58,15 @@ UNCORRECTED = Message(
     "These figures are uncorrected: no complete random sample was coded by humans. A model's "
     "counts are biased and its errors shrink differences, so no interval is given."
 )
+PARTLY_CODED = Message(
+    "Use these figures only to explore. They are of the answers that have a code, which are "
+    "neither all nor a complete random sample, so no interval is given."
+)
 TOO_SMALL = Message(
-    "The human sample is too small, so the model's figures are uncorrected. Use them only to "
-    "explore."
+    "The human sample is too small, so no figure can be corrected. Use the codes only to explore."
+)
+LATE = Message(
+    "The human sample does not cover the late answers, so no figure can be corrected yet."
 )
 
 
@@ -67,6 +79,7 @@ class Estimates:
     figures: list[Figure]
     notes: list[Message]
     validation: Validation
+    steps: list[Message]  # what to code, so that every answer is covered
 
     @property
     def corrected(self) -> bool:
@@ -78,7 +91,7 @@ class Estimates:
         """What to code next, for the figures that cannot be given yet."""
         lacking = sorted((f for f in self.figures if f.needs), key=lambda figure: figure.needs)
         largest = {f.topic.quantity == "correlation": f.note for f in lacking if f.note}
-        return [*next_steps(self.validation), *largest.values()]
+        return [*self.steps, *largest.values()]
 
     def sheet(self, language: Language = "en", in_app: bool = False) -> Sheet:
         rows = [
@@ -86,6 +99,7 @@ class Estimates:
                 *(f.topic.quantity, f.code, *_cells(f.result), f.status, f.population or ""),
                 *(*f.topic[1:], _cells(f.model)[0], *_cells(f.human), f.answers, f.human_coded),
                 f.note.text(language, in_app) if f.note else "",
+                *(v if v is None else float(f"{v:.6g}") for v in (f.se, f.p, f.p_holm, f.effect)),
             ]
             for f in self.figures
         ]
@@ -104,9 +118,9 @@ def main_codes(codes: Sequence[str]) -> list[str]:
     return [c for c in codes if c in MOTIVES[1:]] or [c for c in codes if c.startswith("level_")]
 
 
-def _basis(validation: Validation) -> Message:
+def _basis(evidence: Evidence, validation: Validation) -> Message:
     if validation.kind == "none":
-        return UNCORRECTED
+        return UNCORRECTED if evidence.has_guess.any() else PARTLY_CODED
     if validation.kind == "all":
         return Message("These figures rest on human codes alone, so they need no correction.")
     return Plural(
@@ -127,9 +141,9 @@ def _basis(validation: Validation) -> Message:
 
 
 def _notes(evidence: Evidence, validation: Validation, figures: Sequence[Figure]) -> list[Message]:
-    notes = [_basis(validation), *caveats(validation)]
+    notes = [_basis(evidence, validation), *caveats(validation)]
     if validation.kind != "none" and all(figure.status == "unsupported" for figure in figures):
-        notes[0] = TOO_SMALL
+        notes[0] = LATE if validation.left_out else TOO_SMALL
     used = {figure.population for figure in figures}
     notes += [note for population, note in POPULATIONS.items() if population in used]
     if "people" in used and not evidence.contents.has_participants:
@@ -159,7 +173,13 @@ def _check(evidence: Evidence, codes: Sequence[str], population: str | None) -> 
             "Choose study or people.",
             population=population,
         )
-    if not evidence.human and not evidence.has_guess.any():
+    if not evidence.size and evidence.store.count(Filter(included=True)) < evidence.store.size:
+        raise OmtError(
+            "Everyone in {study} is excluded.",
+            Remedy("omt people {study} says why.", "See why under “People and variables”."),
+            study=evidence.store.name,
+        )
+    if not evidence.settled and not evidence.has_guess.any():
         raise OmtError(
             "{study} has no codes.", "Code its answers first.", study=evidence.store.name
         )
@@ -209,7 +229,8 @@ def estimate(
 
     def counts(code: str) -> Counts:
         guessed = evidence.guessed(code) if code in models else None
-        return Counts(code, evidence.outcomes(code), evidence.predictions(code), guessed)
+        outcomes = evidence.outcomes(code, settled=overall.kind == "none")
+        return Counts(code, outcomes, evidence.predictions(code), guessed)
 
     often = {code: counts(code) for code in compared}
     figures = []
@@ -221,7 +242,11 @@ def estimate(
                 inquiries[needs] = Inquiry(evidence, question, own, population)
             answer = Inquiry.uncorrected if overall.kind == "none" else Inquiry.figure
             figures.append(answer(inquiries[needs], often.get(code) or counts(code)))
+    adjusted = iter(holm([figure.p for figure in figures if figure.p is not None]))
+    figures = [f if f.p is None else replace(f, p_holm=next(adjusted)) for f in figures]
     notes = _notes(evidence, overall, figures)
+    if not by and not against:  # these variables were passed over
+        notes += filter(None, map(open_question, evidence.contents.variables))
     notes += [note for values in groups for note in variables.remarks(values, as_measure=False)]
     notes += [note for values in measures for note in variables.remarks(values, as_measure=True)]
-    return Estimates(figures, notes, overall)
+    return Estimates(figures, notes, overall, next_steps(evidence, overall))

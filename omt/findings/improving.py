@@ -1,16 +1,18 @@
 """Pick answers to code, and judge a retrained model on the random sample."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from omt.errors import OmtError
 from omt.files.sheet import Sheet
-from omt.findings.agreement import FEWEST_ANSWERS, references, select
+from omt.findings.agreement import FEWEST_ANSWERS, references
 from omt.findings.evidence import Evidence
 from omt.findings.stats.intervals import Interval
 from omt.findings.stats.picking import closest_calls
+from omt.findings.validation import progress, union
 from omt.inference.coder import Coder
 from omt.messages import Message, Remedy
 from omt.metrics.resampling import bootstrap_intervals, resampling_units
@@ -64,11 +66,17 @@ def _sampled(evidence: Evidence) -> np.ndarray:
 
 
 def _held_out(evidence: Evidence) -> list[int]:
-    """The rows of the complete random samples that have a human's code."""
-    sampled = _sampled(evidence)
-    coded = [row for row in evidence.human if sampled[row]]
-    chosen = select(evidence, coded, evidence.samples, evidence.mask(()))
-    return chosen.rows if chosen.basis != "other" else []
+    """The rows of the complete random samples that have a human's code.
+
+    A sample of people judges by itself, since a model may have learnt from the other answers of
+    those who wrote a sample of single ones.
+    """
+    coded = evidence.coded_for()
+    drawn = progress(evidence, coded, [s for s in evidence.samples if s.is_random])
+    complete = [each for each in drawn if each.is_complete]
+    people = coded & union(evidence, [each for each in complete if each.sample.design == "people"])
+    rows = people if people.sum() >= FEWEST_HELD_OUT else coded & union(evidence, complete)
+    return np.flatnonzero(rows).tolist()
 
 
 def pick(store: Store, size: int = USUAL_PICKS) -> Sample:
@@ -87,7 +95,7 @@ def pick(store: Store, size: int = USUAL_PICKS) -> Sample:
             study=store.name,
         )
     rows = rows[closest_calls(evidence.probabilities[rows])]
-    new = np.flatnonzero(~(evidence.coded_for() | _sampled(evidence))[rows])[:size]
+    new = np.flatnonzero(~(evidence.mask(evidence.settled) | _sampled(evidence))[rows])[:size]
     if not len(new):
         raise OmtError(
             "Every answer of {study} is coded by a human, or in a random sample.", study=store.name
@@ -98,7 +106,7 @@ def pick(store: Store, size: int = USUAL_PICKS) -> Sample:
 def readiness(store: Store) -> Readiness:
     evidence = Evidence(store)
     sampled, held_out = _sampled(evidence), len(_held_out(evidence))
-    training = sum(len(own) == 1 and not sampled[row] for row, own in evidence.human.items())
+    training = sum(len(own) == 1 and not sampled[row] for row, own in evidence.settled.items())
     few_codes = Message(
         "Training needs at least {least} human codes outside the random sample, and some hundreds "
         "to gain much. There are {n}.",
@@ -137,22 +145,23 @@ def _advice(other: Contender) -> Message:
     if gain and (gain.low or 0) > 0:
         return Message(
             "The model {model} agrees better with the humans. Code the study with it.",
-            model=other.run.model,
+            model=other.run.name or other.run.model,
         )
     if gain and (gain.high or 0) < 0:
         return Message(
             "The model {model} agrees worse with the humans. Keep the current one.",
-            model=other.run.model,
+            model=other.run.name or other.run.model,
         )
     return Message(
         "The sample cannot tell the model {model} from the current one. Code more answers for "
         "training, or a larger sample.",
-        model=other.run.model,
+        model=other.run.name or other.run.model,
     )
 
 
 def compare_runs(store: Store, latest: int | None = None) -> Comparison | None:
-    """Every model on the same held-out answers, which none of them was trained on."""
+    """The current model and the `latest` one tried, on all held-out answers that neither was
+    trained on. Other models are shown if they have coded these, and have not learnt them."""
     evidence = Evidence(store)
     human, current = references(evidence), {run.number for run in evidence.runs}
     held = {int(evidence.numbers[row]): row for row in _held_out(evidence)}
@@ -166,9 +175,12 @@ def compare_runs(store: Store, latest: int | None = None) -> Comparison | None:
         }
         for run in runs
     ]
-    rows = [row for row in held.values() if all(row in own for own in codes)]
-    if len(runs) < 2 or len(rows) < 2:
+    tried = [n for n, run in enumerate(runs) if n and codes[n] and latest in (None, run.number)]
+    rows = [row for row in held.values() if tried and row in codes[0] and row in codes[tried[-1]]]
+    if len(rows) < 2:
         return None
+    latest, shown = runs[tried[-1]].number, [own.keys() >= set(rows) for own in codes]
+    runs, codes = list(compress(runs, shown)), list(compress(codes, shown))
     scorers = [
         scorer_for([own[row] for row in rows], [human[row] for row in rows]) for own in codes
     ]
@@ -182,7 +194,7 @@ def compare_runs(store: Store, latest: int | None = None) -> Comparison | None:
             **{f"gain {n}": kappa - kappas[0] for n, kappa in enumerate(kappas)},
         }
 
-    units = resampling_units([evidence.participants[row] for row in rows])[0]
+    units = resampling_units([evidence.person_names[row] for row in rows])[0]
     intervals = bootstrap_intervals(statistics, units)
     found = {name: Interval(value, *intervals[name]) for name, value in statistics(None).items()}
     contenders = [

@@ -38,9 +38,13 @@ class Pair(NamedTuple):
 class Measure(NamedTuple):
     key: str
     name: Message
-    value: float
+    value: float | None = None  # None if it is undefined
     low: float | None = None
     high: float | None = None
+
+    @property
+    def interval(self) -> Interval | None:
+        return None if self.value is None else Interval(self.value, self.low, self.high)
 
 
 def _alpha(confusion: Confusion, weights: np.ndarray | None) -> float | None:
@@ -68,6 +72,11 @@ def _whole_people(pairs: Sequence[Pair], given: Mapping[Person, int]) -> list[li
     return [own for person, own in people.items() if len(own) >= given[person]]
 
 
+def _count(people: Sequence[Sequence[Pair]]) -> int:
+    """Whatever their number of waves."""
+    return len({own[0].person[0] for own in people})
+
+
 def _iccs(people: Sequence[Sequence[Pair]], known: set[str]) -> dict[str, Interval]:
     found = {}
     for motive in (motive for motive in MOTIVES[1:] if motive in known and people):
@@ -76,7 +85,9 @@ def _iccs(people: Sequence[Sequence[Pair]], known: set[str]) -> dict[str, Interv
             for own in people
             for sides in [([pair.first for pair in own], [pair.second for pair in own])]
         ]
-        if result := icc(np.array(counts, float)):
+        # For each answer, or people who gave few would make any two coders agree.
+        shares = np.array(counts) / np.array([len(own) for own in people])[:, None]
+        if result := icc(shares, _count(people)):
             found[motive] = Interval(result[0], *result[1])
     return found
 
@@ -114,7 +125,7 @@ class Measures:
         names["accuracy"] = Message(
             "share with the same {aspect}", aspect=_ASPECTS[self.scorer.scored_on]
         )
-        rows = [Measure(k, name, *found) for k, name in names.items() if (found := self.get(k))]
+        rows = [Measure(key, name, *(self.get(key) or ())) for key, name in names.items()]
         return rows + [
             Measure(f"icc_{m}", Message("person-level ICC, {m}", m=m), *found)
             for m, found in self.iccs.items()
@@ -157,6 +168,6 @@ def measure(pairs: Sequence[Pair], given: Mapping[Person, int]) -> Measures:
         bootstrap_intervals(lambda weights: _statistics(scorer, weights), units),
         resampled,
         _iccs(people, available_counts(first) & available_counts(second)),
-        len(people),
+        _count(people),
         median(map(len, people)) if people else None,
     )

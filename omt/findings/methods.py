@@ -2,33 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from omt import __version__
 from omt.findings.agreement import FEWEST_ANSWERS, TOO_FEW, Agreement
 from omt.findings.estimates import Estimates
 from omt.findings.evidence import Evidence
+from omt.findings.figures import OTHER_PICTURES
 from omt.findings.measures import Measures
 from omt.findings.overview import Findings
-from omt.findings.validation import Progress, Validation, caveats, progress, union
+from omt.findings.validation import Progress, Validation, caveats, frames, progress, union
 from omt.messages import Language, Message, Plural, joined
 from omt.messages.caveats import notices
 from omt.scheme import name_of
-from omt.study.records import UNNAMED
+from omt.study.cautions import excluded_people, overlap_is_unknown
+from omt.study.people import Removed
+from omt.study.records import CORRECTED, UNNAMED
 
-# By the name with which the paragraph cites them.
-_REFERENCES = {
-    "Angelopoulos": "Angelopoulos, A. N., Bates, S., Fannjiang, C., Jordan, M. I., & Zrnic, T. "
-    "(2023). Prediction-powered inference. Science, 382, 669-674.",
-    "Duchi": "Angelopoulos, A. N., Duchi, J. C., & Zrnic, T. (2023). PPI++: Efficient "
-    "prediction-powered inference. arXiv:2311.01453.",
-    "Egami": "Egami, N., Hinck, M., Stewart, B. M., & Wei, H. (2023). Using imperfect surrogates "
-    "for downstream inference: Design-based supervised learning for social science applications "
-    "of large language models. Advances in Neural Information Processing Systems, 36.",
-    "Kuhl": "Kuhl, J., & Scheffer, D. (1999). Der operante Multi-Motiv-Test (OMT): Manual. "
-    "Universität Osnabrück.",
-    "Villatoro-Tello": "Villatoro-Tello, E., Parida, S., Kumar, S., & Motlicek, P. (2022). "
-    "Applying attention-based models for detecting cognitive processes and mental health "
-    "conditions. Idiap Research Report Idiap-RR-01-2022.",
-}
 _COUNTED = {
     "code": Message("codes"),
     "motive": Message("motives"),
@@ -45,13 +35,23 @@ def _material(evidence: Evidence) -> Iterator[Message]:
         "1999){people}{waves}{empty}.",
         n=evidence.size,
         people=Plural(" from {n} person", " from {n} people", n=people) if people else "",
-        waves=Message(" in {n} waves", n=len(evidence.waves.names))
-        if evidence.waves.names[1:]
+        waves=Message(" in {n} waves", n=len(evidence.wave_names))
+        if evidence.wave_names[1:]
         else "",
         empty=Plural(", not counting {n} empty one", ", not counting {n} empty ones", n=empty)
-        if (empty := (evidence.store.size - evidence.size))
+        if (empty := evidence.empty)
         else "",
     )
+    if excluded := excluded_people(evidence.store):
+        yield Message(
+            "These numbers leave out those who were excluded: {parts:; }.", parts=excluded
+        )
+    if removed := len(Removed(evidence.store)):
+        yield Plural(
+            "The data of {n} further person were erased.",
+            "The data of {n} further people were erased.",
+            n=removed,
+        )
 
 
 def _model(evidence: Evidence) -> Iterator[Message]:
@@ -59,14 +59,16 @@ def _model(evidence: Evidence) -> Iterator[Message]:
     if guessed and not all(run.source == "model" for run in evidence.runs):
         yield Message(
             "The data do not show whether a model or a human gave {which} codes.",
-            which=Message("some of the") if evidence.by_model or evidence.human else Message("the"),
+            which=Message("some of the")
+            if evidence.by_model or evidence.settled
+            else Message("the"),
         )
     elif guessed:
         yield Plural(
             "{count} was coded automatically with omt-coder, which follows Villatoro-Tello et al. "
-            "(2022).",
+            "(2021).",
             "{count} were coded automatically with omt-coder, which follows Villatoro-Tello et al. "
-            "(2022).",
+            "(2021).",
             n=guessed,
             count=Message("All") if guessed == evidence.size > 1 else guessed,
         )
@@ -87,6 +89,10 @@ def _model(evidence: Evidence) -> Iterator[Message]:
                 digest=run.model,
                 data=data,
             )
+    if seen := int(evidence.seen.sum()):
+        yield Message("The model had been trained on {n} of this study's answers.", n=seen)
+    if overlap_is_unknown(evidence.store):
+        yield Message("It is not known whether its training data included this study's answers.")
     yield from notices(kind for run in evidence.runs for kind in run.kinds)
 
 
@@ -104,9 +110,9 @@ def _languages(evidence: Evidence) -> Iterator[Message]:
             "The model gave no code to {n} answers identified as being in a language that it had "
             "not learnt; humans coded {coded} of them.",
             n=int(unlearnt.sum()),
-            coded=int((unlearnt & evidence.coded_for()).sum()),
+            coded=int((unlearnt & evidence.mask(evidence.settled)).sum()),
         )
-    waiting = unlearnt & ~evidence.coded_for()
+    waiting = unlearnt & ~evidence.mask(evidence.settled)
     if waiting.any() and evidence.contents.has_participants:
         yield Plural(
             "Person scores are therefore missing for {n} person.",
@@ -115,12 +121,28 @@ def _languages(evidence: Evidence) -> Iterator[Message]:
         )
 
 
+def _sight(evidence: Evidence, rows: np.ndarray) -> Message | str:
+    """What the coders of these answers had been shown."""
+    unsuggested = rows & evidence.coded_for()
+    seen = int((rows & evidence.mask(evidence.settled) & ~unsuggested).sum())
+    possible = int((unsuggested & ~evidence.mask(evidence.blind)).sum())
+    if not seen and not possible:
+        return Message(", blind to the model's codes") if evidence.by_model else ""
+    parts = [
+        Message("; for {n} of these, another code was in view", n=seen),
+        Message(
+            "; for {n} of these, another code may have been in sight, in a table or a list",
+            n=possible,
+        ),
+    ]
+    return Message("{one}{other}", one=parts[0] if seen else "", other=parts[1] if possible else "")
+
+
 def _sample(evidence: Evidence, samples: Sequence[Progress]) -> Message:
     """For one or more samples of the same design."""
     sampled = union(evidence, samples)
-    in_sight = int((sampled & evidence.coded_for() & ~evidence.mask(evidence.blind)).sum())
     design = Message("a simple random sample of")
-    if len({each.sample.last_answer for each in samples}) > 1:
+    if len(np.unique(frames(evidence, samples)[sampled], axis=0)) > 1:
         design = Message("a random sample, stratified by when they were added, of")
     size: Message = Plural("{n} answer", "{n} answers", n=int(sampled.sum()))
     if samples[0].sample.design == "people":
@@ -130,45 +152,64 @@ def _sample(evidence: Evidence, samples: Sequence[Progress]) -> Message:
             n=len(set(evidence.people[sampled].tolist())),
             size=size,
         )
-    sight = Message(", blind to the model's codes")
-    if in_sight:
-        sight = Message("; for {n} of these, the model's code may have been in sight", n=in_sight)
     return Message(
         "{these} {design} {size}{sight}.",
         these=Message("These included")
-        if (evidence.coded_for() & ~sampled).any()
+        if (evidence.mask(evidence.settled) & ~sampled).any()
         else Message("They came from"),
         design=design,
         size=size,
-        sight=sight if evidence.by_model else "",
+        sight=_sight(evidence, sampled),
     )
 
 
 def _humans(evidence: Evidence, validation: Validation) -> Iterator[Message]:
-    if not evidence.human:
+    if not evidence.settled:
         return
-    coders: Message = Plural("{n} human coder", "{n} human coders", n=len(evidence.coders))
-    if UNNAMED in evidence.coders or not evidence.coders:  # who may be one, or several
+    counted, settled = set(evidence.numbers.tolist()), evidence.mask(evidence.settled)
+    names = {
+        c.coder for c in evidence.store.log.standing() if c.kind == "code" and c.answer in counted
+    }
+    coders: Message = Plural("{n} human coder", "{n} human coders", n=len(names))
+    if UNNAMED in names or not names:  # who may be one, or several
         coders = Message("humans")
     yield Plural(
         "{n} answer was coded by {coders}.",
         "{n} answers were coded by {coders}.",
-        n=len(evidence.human),
+        n=len(evidence.settled),
         coders=coders,
     )
-    drawn = progress(evidence, evidence.coded_for(), evidence.samples)
+    drawn = progress(evidence, settled, evidence.samples)
     for design in ("random", "people"):
         if own := [each for each in drawn if each.sample.design == design and each.is_complete]:
             yield _sample(evidence, own)
     on_purpose = union(evidence, [each for each in drawn if not each.sample.is_random])
     on_purpose &= ~union(evidence, [each for each in drawn if each.sample.is_random])
-    if count := int((on_purpose & evidence.coded_for()).sum()):
+    if count := int((on_purpose & settled).sum()):
         yield Plural(
-            "Another one was selected for review because the model was unsure or could not code "
-            "it, and was not coded blind.",
-            "Another {n} were selected for review because the model was unsure or could not code "
-            "them, and were not coded blind.",
+            "Of all these, {n} was selected because the model was unsure or could not code "
+            "it{sight}.",
+            "Of all these, {n} were selected because the model was unsure or could not code "
+            "them{sight}.",
             n=count,
+            sight=_sight(evidence, on_purpose),
+        )
+    described = union(
+        evidence, [each for each in drawn if each.is_complete and each.sample.is_random]
+    )
+    rest = settled & ~on_purpose & ~described
+    if rest.any() and (sight := _sight(evidence, rest)):
+        yield Plural(
+            "Outside any complete sample, humans coded {n} answer{sight}.",
+            "Outside any complete sample, humans coded {n} answers{sight}.",
+            n=int(rest.sum()),
+            sight=sight,
+        )
+    if corrected := int(evidence.flagged(CORRECTED).sum()):
+        yield Plural(
+            "The text of {n} answer was corrected after a human had coded it.",
+            "The texts of {n} answers were corrected after a human had coded them.",
+            n=corrected,
         )
     if validation.samples and validation.certain:
         yield Plural(
@@ -219,6 +260,12 @@ def _agreement(found: Agreement, between: Message) -> Iterator[Message]:
     measures = found.measures
     values = _statistics(measures)
     if not values:
+        yield Plural(
+            "On {n} answer, kappa {between} was undefined, since only one code was given.",
+            "On {n} answers, kappa {between} was undefined, since only one code was given.",
+            n=measures.n,
+            between=between,
+        )
         return
     basis = {
         "all": "",
@@ -243,8 +290,8 @@ def _agreement(found: Agreement, between: Message) -> Iterator[Message]:
         )
     if measures.iccs:
         yield Message(
-            "For the {n} sets of one person's answers that were coded in full, the ICC(A,1) of the "
-            "counts was {values}.",
+            "For the {n} people who were coded in full, the ICC(A,1) of their scores (McGraw & "
+            "Wong, 1996) was {values}.",
             n=measures.people,
             values=[
                 Message("{icc} for {m}", icc=each.estimate, m=name_of(motive))
@@ -267,9 +314,12 @@ def _agreements(findings: Findings) -> Iterator[Message]:
             "The model's agreement with human coders was not measured on unseen answers of this "
             "study."
         )
+    shown = [*agreement.humans, *filter(None, [agreement.model if by_model else None])]
+    if any(_statistics(pair.measures) for pair in shown):
+        yield Message("Kappa follows Cohen (1960), and alpha Krippendorff (2004).")
 
 
-def _correction(estimates: Estimates) -> Iterator[Message]:
+def _correction(evidence: Evidence, estimates: Estimates) -> Iterator[Message]:
     statuses = {figure.status for figure in estimates.figures}
     if "corrected" in statuses:
         yield Message(
@@ -289,6 +339,18 @@ def _correction(estimates: Estimates) -> Iterator[Message]:
         yield Message(
             "Correlations were corrected by regression on the sample of whole people, with "
             "jackknife intervals."
+        )
+    compared = [f for f in estimates.figures if f.p is not None]
+    if (
+        compared
+        and evidence.contents.has_pictures
+        and not any(f.note is OTHER_PICTURES for f in compared)
+    ):
+        yield Message("Comparisons were adjusted for the picture.")
+    if compared[1:]:
+        yield Message(
+            "The p values of {n} comparisons are also given with the correction of Holm (1979).",
+            n=len(compared),
         )
     yield from caveats(estimates.validation)
 
@@ -310,7 +372,10 @@ def _intervals(findings: Findings) -> Iterator[Message]:
         )
 
 
-def methods_paragraph(findings: Findings, language: Language = "en") -> str:
+def methods_paragraph(
+    findings: Findings, language: Language = "en", further: Sequence[Message] = ()
+) -> str:
+    """`further` are the sentences on any regression."""
     evidence, estimates = findings.evidence, findings.estimates
     sentences = [
         *_material(evidence),
@@ -318,12 +383,9 @@ def methods_paragraph(findings: Findings, language: Language = "en") -> str:
         *_languages(evidence),
         *_humans(evidence, estimates.validation),
         *_agreements(findings),
-        *_correction(estimates),
+        *_correction(evidence, estimates),
         *_intervals(findings),
+        *further,
         Message("These figures were computed with omt-coder {version}.", version=__version__),
     ]
     return joined(sentences).text(language)
-
-
-def references(paragraph: str) -> list[str]:
-    return [reference for name, reference in _REFERENCES.items() if name in paragraph]

@@ -36,8 +36,8 @@ class Findings:
         """Plain counts of the codes as they stand, by motive, level and code."""
         evidence = self.evidence
         model = [evidence.guesses[row] for row in range(evidence.size)]
-        human = {row: labels[0] for row, labels in evidence.human.items() if len(labels) == 1}
-        final = [human.get(row, code) for row, code in enumerate(model)]
+        human = {row: labels[0] for row, labels in evidence.settled.items() if len(labels) == 1}
+        final = [answer.code for answer in evidence.answers]
         has_motive, has_level = aspects(final)
         sides = [Counter(side) for side in (final, model, human.values())]
 
@@ -55,8 +55,10 @@ class Findings:
         }
 
 
-def assess(store: Store, by: Sequence[str] = (), against: Sequence[str] = ()) -> Findings:
+def assess(
+    store: Store, by: Sequence[str] = (), against: Sequence[str] = (), reference: str | None = None
+) -> Findings:
     evidence = Evidence(store)
-    estimates, agreement = estimate(evidence, by, against), study_agreement(evidence)
+    estimates, agreement = estimate(evidence, by, against), study_agreement(evidence, reference)
     judged = verdict(evidence, estimates, agreement)
     return Findings(evidence, judged, estimates, agreement, reliability(evidence))

@@ -1,5 +1,7 @@
 """`omt plan`: how many answers to code for a wanted margin of error."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,9 +14,11 @@ from omt.files.sheet import Sheet
 from omt.findings import variables
 from omt.findings.estimates import main_codes
 from omt.findings.evidence import Evidence, needed_for, targets_of
-from omt.findings.stats.planning import margin_of_error, sample_size
-from omt.findings.stats.ppi import tuned_power
-from omt.findings.validation import Validation, progress, union, validate
+from omt.findings.questions import questions
+from omt.findings.stats import ppi
+from omt.findings.stats.intervals import quantile
+from omt.findings.stats.planning import margin_of_error
+from omt.findings.validation import TOLERANCE, Validation, progress, redraw, union, validate
 from omt.messages import Message, Remedy
 from omt.scheme import CODES
 from omt.study.store import Store
@@ -29,6 +33,7 @@ class Need(NamedTuple):
     size: int
     without_model: int
     margin_now: float | None
+    margin_at_best: float  # if humans code everything
 
 
 @dataclass(frozen=True)
@@ -49,17 +54,52 @@ def _variances(evidence: Evidence, code: str, validation: Validation) -> tuple[f
         rate = float(np.clip(evidence.guessed(code).mean(), _ASSUMED_RATE, 0.5))
         return rate * (1 - rate), rate * (1 - rate)
     outcomes, predictions = evidence.outcomes(code), evidence.predictions(code)
-    power = tuned_power(outcomes, predictions, validation.design) * validation.uses_model
+    power = ppi.tuned_power(outcomes, predictions, validation.design) * validation.uses_model
     surprise = 1 / drawn.sum()  # the one that the intervals allow for
     helped, alone = (outcomes - power * predictions)[drawn].var(), outcomes[drawn].var()
     return float(helped + surprise), float(alone + surprise)
 
 
-def _spread(evidence: Evidence, by: Sequence[str]) -> float:
-    """How many times a rate's variance the difference of the two smallest groups has."""
-    groups = variables.chosen(evidence, by, ())[0] if by else []
-    shares = [sorted(cell.mean() for cell in values.groups.values())[:2] for values in groups]
-    return float(max((1 / one + 1 / other for one, other in shares), default=1))
+def _differences(evidence: Evidence, by: Sequence[str]) -> list[np.ndarray]:
+    """What each answer counts for, in each difference between groups that will be reported."""
+    asked = questions(evidence, variables.chosen(evidence, by, ())[0], ()) if by else ()
+    return [ppi.means(q.cells, q.signs).weights for q in asked if q.topic.quantity == "difference"]
+
+
+def _among_people(evidence: Evidence, code: str, weights: np.ndarray, spread: float) -> float:
+    """The variance of a difference that is left when humans have coded everything."""
+    counts = evidence.guessed(code)
+    counts = np.where(evidence.coded_for(needed_for(code)), evidence.outcomes(code), counts)
+    sides, independent = np.sign(weights).astype(int) + 1, spread * float(weights @ weights)
+    centred = counts - (np.bincount(sides, counts) / np.bincount(sides).clip(1))[sides]
+    totals, unclustered = np.bincount(evidence.people, weights * centred), (weights * centred) ** 2
+    return independent * max(1.0, float(totals @ totals) / (float(unclustered.sum()) or 1))
+
+
+def _need(
+    evidence: Evidence,
+    code: str,
+    validation: Validation,
+    by: list[np.ndarray],
+    margin: float,
+    done: int,
+) -> Need:
+    total, variances = evidence.size, _variances(evidence, code, validation)
+    freedom = int(evidence.people.max()) - 1
+    widening = quantile(freedom) / quantile(math.inf) if by else 1.0
+    parts = [(total * float(w @ w), _among_people(evidence, code, w, variances[1])) for w in by]
+
+    def reached(size: int, variance: float) -> float:
+        return widening * max(
+            margin_of_error(size, times * variance, total, floor)
+            for times, floor in parts or [(1, 0)]
+        )
+
+    def fewest(variance: float) -> int:
+        return 1 + bisect_left(range(1, total), True, key=lambda n: reached(n, variance) <= margin)
+
+    now = reached(done, variances[0]) if done else None
+    return Need(code, fewest(variances[0]), fewest(variances[1]), now, reached(total, 0))
 
 
 def plan(store: Store, margin: float = USUAL_MARGIN, by: Sequence[str] = ()) -> Plan:
@@ -75,18 +115,13 @@ def plan(store: Store, margin: float = USUAL_MARGIN, by: Sequence[str] = ()) -> 
         raise OmtError(
             "{study} has no answer to draw.", "Check the answer columns.", study=store.name
         )
-    spread, total = _spread(evidence, by), evidence.size
+    differences, total = _differences(evidence, by), evidence.size
     codes = main_codes(targets_of([*evidence.guesses.names, *evidence.human_labels] or CODES))
     validation = validate(evidence, evidence.coded_for(needed_for(codes[0])))
     drawn = progress(evidence, evidence.coded_for(), evidence.samples)
     drawn = [each for each in drawn if each.sample.design == "random" and each.is_complete]
     done = total if validation.kind == "all" else int(union(evidence, drawn).sum())
-    rows = []
-    for code in codes:
-        helped, alone = (spread * each for each in _variances(evidence, code, validation))
-        now = margin_of_error(done, helped, total) if done else None
-        with_model, without = (sample_size(margin, each, total) for each in (helped, alone))
-        rows.append(Need(code, with_model, without, now))
+    rows = [_need(evidence, code, validation, differences, margin, done) for code in codes]
     size = max(row.size for row in rows)
     seeds = [each.sample.seed for each in drawn]
     seed = f" --seed {seeds[-1]}" if seeds and seeds[-1] not in (None, DEFAULT_SEED) else ""
@@ -102,7 +137,8 @@ def plan(store: Store, margin: float = USUAL_MARGIN, by: Sequence[str] = ()) -> 
         option=f"--sample {size}{seed}",
     )
     if size <= done:
-        advice = Message("The sample is large enough.")
+        late = validation.kind != "all" and validation.left_out > TOLERANCE * total
+        advice = redraw(validation) if late else Message("The sample is large enough.")
     basis = Message("The sizes follow from the sample so far.")
     if validation.coded < _FEWEST_TO_LEARN_FROM and size > done:
         basis = Message(
@@ -114,4 +150,17 @@ def plan(store: Store, margin: float = USUAL_MARGIN, by: Sequence[str] = ()) -> 
         "The margin is for this study's answers. What doubt remains about a population shrinks "
         "only with more participants."
     )
-    return Plan(size, max(0, size - done), rows, [advice, basis, scope])
+    if by:
+        scope = Message("The margin is that of the intervals for people, as they will be reported.")
+    if (best := max(row.margin_at_best for row in rows)) > margin:
+        advice = Message(
+            "With these participants, the margin stays at {best:.3f} even if humans code every "
+            "answer.",
+            "Choose a wider margin, or study more people.",
+            best=best,
+        )
+    fixed = Message(
+        "Fix the size before you look at the result. Enlarging a sample until an effect shows "
+        "finds false ones."
+    )
+    return Plan(size, max(0, size - done), rows, [advice, basis, scope, fixed])

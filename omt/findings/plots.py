@@ -7,7 +7,8 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from omt.errors import OmtError
-from omt.files import atomic_file, check_output_file
+from omt.files import atomic_file
+from omt.files.guard import check_output_file, note_written
 from omt.findings.estimates import Estimates, by_topic, main_codes
 from omt.findings.figures import Figure
 from omt.findings.stats.intervals import Interval
@@ -122,13 +123,17 @@ def estimate_plot(figures: Sequence[Figure], language: Language = "en") -> str:
     return drawing[drawing.index("<svg") :]
 
 
-def check_plot(path: Path, *inputs: Path | None) -> None:
+def check_plot(path: Path, *inputs: Path | None, overwrite: bool = False) -> None:
     if path.suffix.lower() not in _FORMATS:
         raise OmtError("{path}: end a plot's name in .png, .svg or .pdf.", path=path)
-    check_output_file(path, *inputs)
+    check_output_file(path, *inputs, overwrite=overwrite, looks_ours=True)
 
 
 def save_plot(path: Path, figures: Sequence[Figure], language: Language = "en") -> None:
-    check_plot(path)
+    write_plot(path, _render(figures, language, path.suffix.lower()[1:]))
+
+
+def write_plot(path: Path, drawing: bytes) -> None:
     with atomic_file(path) as scratch:
-        scratch.write_bytes(_render(figures, language, path.suffix.lower()[1:]))
+        scratch.write_bytes(drawing)
+    note_written(path)

@@ -66,7 +66,7 @@ def _pairs(names: Sequence[str]) -> list[tuple[str, str]]:
 
 def _changes(evidence: Evidence, within: np.ndarray) -> Iterator[tuple[str, str, list[np.ndarray]]]:
     """For two waves, the later and the earlier answers of the people who took part in both."""
-    for baseline, wave in _pairs(evidence.waves.names):
+    for baseline, wave in _pairs(evidence.wave_names):
         cells = [within & evidence.waves.equals(name) for name in (wave, baseline)]
         both = np.isin(evidence.people, np.intersect1d(*(evidence.people[c] for c in cells)))
         if both.any():
@@ -89,7 +89,7 @@ def _by_groups(
             changes[group, wave, baseline] = cells
             yield Question(Topic("change", name, group, "", wave, baseline), cells, [1, -1])
     for reference, group in _pairs(list(groups)):
-        for baseline, wave in _pairs(evidence.waves.names):
+        for baseline, wave in _pairs(evidence.wave_names):
             own, other = (changes.get((g, wave, baseline)) for g in (group, reference))
             if own and other:
                 topic = Topic("change_difference", name, group, reference, wave, baseline)
@@ -100,7 +100,7 @@ def questions(
     evidence: Evidence, groups: Sequence[Values], measures: Sequence[Values]
 ) -> Iterator[Question]:
     everything = np.ones(evidence.size, bool)
-    waves = evidence.waves.names if evidence.waves.names[1:] else []
+    waves = evidence.wave_names if evidence.wave_names[1:] else []
     spans = {"": everything, **{wave: evidence.waves.equals(wave) for wave in waves}}
     yield Question(Topic("rate"), [everything])
     for wave in waves:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -15,11 +16,11 @@ from omt.findings.stats.intervals import Interval
 from omt.findings.stats.reliability import cronbach_alpha, split_half
 from omt.findings.validation import TOLERANCE
 from omt.messages import Message
+from omt.study.records import ANSWERED
 from omt.study.store import Store
 
 Source = Literal["human", "model", "unknown"]
 
-ANSWERED = 0.8  # the share of a wave's pictures that a person must have answered
 _FEWEST_PEOPLE = 5
 NAMES = {
     "alpha": Message("Cronbach's alpha"),
@@ -57,7 +58,8 @@ class _Wave:
     def __init__(self, evidence: Evidence, rows: np.ndarray) -> None:
         self._rows = rows
         people, self._person = np.unique(evidence.people[rows], return_inverse=True)
-        pictures, self._picture = np.unique(evidence.pictures.index[rows], return_inverse=True)
+        names = evidence.pictures.map(["", *evidence.pictures.names].index, int)
+        pictures, self._picture = np.unique(names[rows], return_inverse=True)
         self._shape = len(people), len(pictures)
         answers = self._sums(np.ones(evidence.size))
         self._enough = (answers > 0).mean(1) >= ANSWERED
@@ -90,14 +92,14 @@ def _coefficients(waves: dict[str, _Wave], code: str, counts: np.ndarray) -> Ite
 
 def reliability(study: Store | Evidence) -> Reliability:
     evidence = Evidence.of(study)
-    coded = evidence.coded_for()
+    coded = evidence.mask(evidence.settled)
     by_humans = not evidence.has_guess.any() or coded.mean() >= 1 - TOLERANCE
     source: Source = "human" if by_humans else "model" if evidence.by_model else "unknown"
     usable = (coded if by_humans else evidence.has_guess) & evidence.pictures.map(bool)
     usable &= evidence.participants.map(bool)
     unlearnt = evidence.unlearnt & ~usable  # these people have no scores
     usable &= ~np.isin(evidence.people, evidence.people[unlearnt])
-    spans = {name: usable & evidence.waves.equals(name) for name in evidence.waves.names or [""]}
+    spans = {name: usable & evidence.waves.equals(name) for name in evidence.wave_names or [""]}
     waves = {name: _Wave(evidence, rows) for name, rows in spans.items() if rows.any()}
     waves = {name: wave for name, wave in waves.items() if len(wave.people) >= _FEWEST_PEOPLE}
     if not waves:
@@ -105,7 +107,7 @@ def reliability(study: Store | Evidence) -> Reliability:
             "Reliability needs {n} or more people who answered the same pictures.", n=_FEWEST_PEOPLE
         )
         return Reliability(source, [], [note])
-    count = evidence.outcomes if by_humans else evidence.guessed
+    count = partial(evidence.outcomes, settled=True) if by_humans else evidence.guessed
     labels = evidence.human_labels if by_humans else evidence.guesses.names
     found = [c for m in main_codes(targets_of(labels)) for c in _coefficients(waves, m, count(m))]
     notes = [

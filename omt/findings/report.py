@@ -8,14 +8,14 @@ from omt.files.pages import render
 from omt.findings import display, plots, reliability
 from omt.findings.estimates import by_topic
 from omt.findings.figures import Figure
-from omt.findings.methods import methods_paragraph, references
+from omt.findings.methods import methods_paragraph
 from omt.findings.overview import Findings
-from omt.findings.stats.intervals import Interval
+from omt.findings.references import references
 from omt.messages import Language, Message, Plural, number
 from omt.messages.caveats import LIMITS_OF_USE
 from omt.scheme import MOTIVES, name_of
 from omt.study.persons import FEWEST_CODES, Whose, person_scores
-from omt.study.records import SEEN, UNLEARNT
+from omt.study.records import CORRECTED, SEEN, UNLEARNT, Filter
 
 FLAGS = {
     "empty": Message("answers with no text, which get no code"),
@@ -31,13 +31,14 @@ FLAGS = {
     "unfinished": Message("answers by people who did not finish"),
     "test_run": Message("answers from test runs"),
     "footer": Message("cells from a row of totals"),
+    CORRECTED: Message("answers whose text was corrected after a human had coded it"),
     "duplicate_id": Message("answers whose id or participant id came up before"),
     "missing_id": Message("answers with no id"),
 }
 
 _PANELS = 4
 
-PersonRow = tuple[Message, int, float, float | None, int, int]  # n, mean, SD, least and most
+PersonRow = tuple[Message, int, float, float | None, float, float]  # n, mean, SD, least and most
 
 
 def _people(findings: Findings, fewest: int) -> tuple[list[PersonRow], Counter[str]]:
@@ -47,20 +48,28 @@ def _people(findings: Findings, fewest: int) -> tuple[list[PersonRow], Counter[s
         return [], Counter()
     source = findings.reliability.source
     whose: Whose = "final" if source == "unknown" else source
-    sheet = person_scores(store, fewest, whose=whose)
+    sheet = person_scores(store, fewest, whose=whose, with_variables=False)
     labels = {**{m: name_of(m) for m in MOTIVES}, "words": Message("words")}
-    counts: dict[str, list[int]] = {key: [] for key in labels}
+    waves = findings.evidence.wave_names or [""]
+    counts: dict[tuple[str, str], list[float]] = {(key, w): [] for w in waves for key in labels}
     flags = Counter[str]()
     for person in (dict(zip(sheet.columns, row, strict=True)) for row in sheet.rows):
+        if person["excluded"]:
+            continue
         flags.update(str(person["flag"]).split())
         if UNLEARNT in str(person["flag"]).split():
             continue
-        for key, own in counts.items():
-            if isinstance(value := person[key], int) and person["coded"]:
-                own.append(value)
+        for key in labels:
+            if isinstance(value := person[key], int | float) and person["coded"]:
+                counts.setdefault((key, str(person.get("wave", ""))), []).append(value)
     rows = [
-        (labels[key], len(own), fmean(own), stdev(own) if own[1:] else None, min(own), max(own))
-        for key, own in counts.items()
+        (
+            Message("{what}, wave {wave}", what=labels[key], wave=wave)
+            if waves[1:]
+            else labels[key],
+            *(len(own), fmean(own), stdev(own) if own[1:] else None, min(own), max(own)),
+        )
+        for (key, wave), own in counts.items()
         if own
     ]
     return rows, flags
@@ -73,24 +82,14 @@ def _plots(figures: list[Figure], language: Language) -> list[str]:
     return [plots.estimate_plot([f for own in part for f in own], language) for part in parts]
 
 
-def _agreement_rows(findings: Findings) -> list[tuple[Message, list[Interval | None]]]:
-    """Each measure, with its value for every pair."""
-    pairs = [{row.key: row for row in pair.measures.rows} for pair in findings.agreement.pairs]
-    measures = {key: row.name for pair in pairs for key, row in pair.items()}
-    return [
-        (name, [Interval(*pair[key][2:]) if key in pair else None for pair in pairs])
-        for key, name in measures.items()
-    ]
-
-
 def findings_page(
     findings: Findings, language: Language = "en", fewest: int = FEWEST_CODES, in_app: bool = False
 ) -> str:
     check_language(language)
     store = findings.evidence.store
     sources, found = Counter[str](), Counter[str]()
-    for answer in store.answers():
-        sources[answer.source] += 1
+    for answer in store.find(Filter(included=True)):
+        sources["human" if answer.disputed else answer.source] += 1
         found.update(answer.flags)
     flags = [(flag, FLAGS.get(flag), count) for flag, count in found.most_common()]
     person_rows, person_flags = _people(findings, fewest)
@@ -122,11 +121,10 @@ def findings_page(
             "main": display.figure_tables(main, language, in_app),
             "further": display.figure_tables(further, language, in_app),
         },
-        agreement_rows=_agreement_rows(findings),
         reliability_names=reliability.NAMES,
         person_rows=person_rows,
         unscored=person_flags[UNLEARNT],
         flags=flags,
         methods=paragraph,
-        references=references(paragraph),
+        references=references(paragraph + " Cronbach" * bool(findings.reliability.coefficients)),
     )

@@ -1,11 +1,14 @@
 """Which human codes may stand for the answers that no human coded."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from omt.corpus import DEFAULT_SEED
 from omt.findings.evidence import Evidence
 from omt.findings.stats.design import Design
 from omt.messages import Message, Plural, Remedy
@@ -46,6 +49,11 @@ def union(evidence: Evidence, samples: Sequence[Progress]) -> np.ndarray:
     return evidence.mask(row for each in samples for row in each.rows)
 
 
+def frames(evidence: Evidence, samples: Sequence[Progress]) -> np.ndarray:
+    """For each row and sample, whether the answer could have been drawn."""
+    return np.column_stack([evidence.mask(evidence.rows(each.sample.frame)) for each in samples])
+
+
 def unfinished_note(begun: Progress) -> Message:
     return Plural(
         "Only {n} of the blind sample's {size} answers has a code. Coders tend to skip the hard "
@@ -70,6 +78,7 @@ class Validation:
     unused: int = 0  # human codes of answers that were chosen in no known way
     uses_model: bool = False
     seen: int = 0  # drawn answers that the model was trained on
+    suggested: int = 0  # answers whose only human codes were given with another code in view
 
     @property
     def coded(self) -> int:
@@ -78,6 +87,15 @@ class Validation:
     @property
     def skipped(self) -> int:
         return int(self.sampled.sum()) - self.coded
+
+    @cached_property
+    def completed(self) -> "Validation":
+        """As if the skipped answers had been coded too."""
+        gaps = ~self.covered if self.kind == "all" else self.sampled
+        design = replace(self.design, coded=self.design.coded | gaps)
+        if self.kind == "all":
+            design = Design.census(design.people)
+        return replace(self, design=design, covered=self.covered | gaps)
 
     @property
     def people(self) -> int:
@@ -131,22 +149,27 @@ def validate(evidence: Evidence, coded: np.ndarray, whole_people: bool = False) 
     complete = [each for each in random if each.is_complete]
     unfinished = sorted((s for s in random if not s.is_complete), key=lambda s: -s.coded)
     kind = _kind(evidence, complete)
-    census = Validation("all", Design.of_answers(coded, evidence.people, coded), coded, nothing)
+    suggested = len(evidence.settled.keys() - evidence.human.keys())
+    everyone = Design.of_answers(coded, evidence.people, coded)
+    census = Validation("all", everyone, coded, nothing, suggested=suggested)
     nearly_all = coded.any() and coded.mean() >= 1 - TOLERANCE
-    only_humans = coded.any() and not has_guesses and not evidence.samples
-    if only_humans or (nearly_all and (coded.all() or kind == "none")):
+    if nearly_all and (coded.all() or kind == "none"):
         return census
     if kind == "none":
         design = Design.of_answers(nothing, evidence.people)
-        return Validation(kind, design, ~nothing, nothing, [], unfinished, int(coded.sum()))
+        unused = int(coded.sum())
+        return Validation(
+            kind, design, ~nothing, nothing, [], unfinished, unused, suggested=suggested
+        )
 
     used = [each for each in complete if each.sample.design == kind]
     sampled = union(evidence, used)
     others = [each._replace(coded=0) if each.sample.design == kind else each for each in samples]
     certain = _certain(evidence, coded, others)
-    # Answers that were added after a draw had no chance in it, and are a stratum of their own.
-    cuts = sorted({each.sample.last_answer for each in used})
-    strata = np.where(certain, 0, 1 + np.searchsorted(cuts, evidence.numbers))
+    # Answers that had a chance in the same draws are one stratum.
+    strata = np.where(
+        certain, 0, 1 + np.unique(frames(evidence, used), axis=0, return_inverse=True)[1].ravel()
+    )
     counted = coded & (sampled | certain)
     counted |= (np.bincount(strata, ~coded) == 0)[strata]
     build = Design.of_people if kind == "people" else Design.of_answers
@@ -159,6 +182,7 @@ def validate(evidence: Evidence, coded: np.ndarray, whole_people: bool = False) 
         unused=int((coded & ~counted).sum()),
         uses_model=bool(has_guesses and seen <= TOLERANCE * design.drawn.sum()),
         seen=seen,
+        suggested=suggested,
     )
 
 
@@ -167,26 +191,30 @@ def _gaps(validation: Validation) -> list[Message]:
     if validation.skipped:
         notes.append(
             Plural(
-                "{n} answer of the sample was skipped, and assumed to be like the others.",
-                "{n} answers of the sample were skipped, and assumed to be like the others.",
+                "{n} answer of the sample has no blind code. The intervals of rates, differences "
+                "and slopes allow for any code there.",
+                "{n} answers of the sample have no blind code. The intervals of rates, differences "
+                "and slopes allow for any codes there.",
                 n=validation.skipped,
             )
         )
     if validation.left_out and validation.kind == "all":
         notes.append(
             Plural(
-                "{n} answer with no human code was left out.",
-                "{n} answers with no human code were left out.",
+                "{n} answer has no blind human code. The intervals of rates, differences and "
+                "slopes allow for any code there.",
+                "{n} answers have no blind human code. The intervals of rates, differences and "
+                "slopes allow for any codes there.",
                 n=validation.left_out,
             )
         )
     elif validation.left_out:
         notes.append(
             Plural(
-                "{n} answer that was added after the sample had been drawn could not be corrected "
-                "and took no part in the estimates.",
-                "{n} answers that were added after the sample had been drawn could not be "
-                "corrected and took no part in the estimates.",
+                "{n} answer came after the sample had been drawn. The sample does not cover it, "
+                "and it took no part in the estimates.",
+                "{n} answers came after the sample had been drawn. The sample does not cover them, "
+                "and they took no part in the estimates.",
                 n=validation.left_out,
             )
         )
@@ -213,6 +241,16 @@ def caveats(validation: Validation) -> list[Message]:
                 "to be the whole random sample, with no row deleted."
             )
         )
+    if validation.suggested:
+        notes.append(
+            Plural(
+                "{n} answer was coded with another code in view. That counts as a prediction, and "
+                "not as a human's own code.",
+                "{n} answers were coded with another code in view. Those count as predictions, and "
+                "not as humans' own codes.",
+                n=validation.suggested,
+            )
+        )
     if validation.unused and validation.kind != "none":
         notes.append(
             Plural(
@@ -226,9 +264,36 @@ def caveats(validation: Validation) -> list[Message]:
     return notes
 
 
-def next_steps(validation: Validation) -> list[Message]:
+def redraw(validation: Validation) -> Message:
+    """With the same seed and share, the new sample holds most of the old one."""
+    units, seed = validation.design.units, validation.samples[-1].sample.seed
+    drawn, covered = (
+        len(np.unique(units[own])) for own in (validation.sampled, validation.covered)
+    )
+    size = math.ceil(drawn / max(covered, 1) * len(np.unique(units)))
+    option = f"--sample{'-people' * (validation.kind == 'people')} {size}"
+    return Message(
+        "Draw and code a sample of {n} {units}, so that the late answers are covered. Codes that "
+        "were given before still count.",
+        Remedy("Use omt review {option}.", "Draw it under “Human coding”."),
+        n=size,
+        units=Message("people") if validation.kind == "people" else Message("answers"),
+        option=option if seed in (None, DEFAULT_SEED) else f"{option} --seed {seed}",
+    )
+
+
+def next_steps(evidence: Evidence, validation: Validation) -> list[Message]:
     """What to code, so that every answer is covered."""
     if validation.unfinished and (validation.kind == "none" or validation.unfinished[0].coded):
+        rows = validation.unfinished[0].rows.tolist()
+        if count := sum(row in evidence.settled and row not in evidence.human for row in rows):
+            return [
+                Message(
+                    "Answers of the blind sample that were coded with another code in view: {n}.",
+                    "Have a coder who has not seen those codes code the sample.",
+                    n=count,
+                )
+            ]
         return [
             Plural(
                 "Code the remaining {n} answer of the blind sample.",
@@ -247,10 +312,5 @@ def next_steps(validation: Validation) -> list[Message]:
             )
         ]
     if validation.left_out and validation.kind != "all":
-        return [
-            Message(
-                "Draw and code a new sample, so that the late answers are covered.",
-                Remedy("Use omt review.", "Draw it under “Human coding”."),
-            )
-        ]
+        return [redraw(validation)]
     return []

@@ -1,33 +1,26 @@
 """The researcher's kept variables, as groups or as numbers."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from omt.blanks import is_missing
 from omt.errors import OmtError
-from omt.files.variables import Variable, as_number
-from omt.findings.evidence import Evidence
+from omt.files.variables import Variable, read_number
+from omt.findings.evidence import Column, Evidence
 from omt.messages import Message, Plural, Remedy, some
+from omt.study import variables
 from omt.study.store import Store
-from omt.survey.answers import natural_key
+from omt.survey.proposing import MOST_GROUPS
 
-MOST_GROUPS = 12
-_FEW_NUMBERS = 4  # unless asked otherwise, so few numbers are taken for the names of groups
 _SMALLEST_GROUP = 3  # people; a variable with only smaller groups may be a name
-_NOT_ANSWERED = {-1, -8, -9, -66, -77, -97, -98, -99, -999}  # as survey tools write it
-_CONTROL = re.compile(r"[ck]ontrol|placebo|kg$", re.IGNORECASE)
 
 
 class Values(NamedTuple):
     """One variable over the answers."""
 
     variable: Variable
-    cells: list[str]  # the distinct values, in order
-    places: np.ndarray  # each answer's place in `cells`, or -1
-    dropped: list[str]  # numbers that stand for a missing value
+    column: Column
 
     @property
     def name(self) -> str:
@@ -35,66 +28,42 @@ class Values(NamedTuple):
 
     @property
     def groups(self) -> dict[str, np.ndarray]:
-        """A control group comes first, so that it is the one subtracted."""
-        labels = [self.variable.value_labels.get(cell, cell) for cell in self.cells]
-        names = labels if len(set(labels)) == len(labels) else self.cells
-        ordered = sorted(enumerate(names), key=lambda group: not _CONTROL.match(group[1]))
-        return {name: self.places == place for place, name in ordered}
-
-    @property
-    def not_numbers(self) -> list[str]:
-        return [cell for cell in self.cells if as_number(cell) is None]
+        """Those that occur. The reference comes first, so that it is the one subtracted."""
+        own, key = self.variable, self.variable.key
+        cells = {
+            own.name_of(group): self.column.map(lambda c, group=group: key(c) == key(group))  # type: ignore[misc]
+            for group in sorted(own.groups, key=own.reference.__ne__)
+        }
+        return {name: cell for name, cell in cells.items() if cell.any()}
 
     @property
     def numbers(self) -> np.ndarray:
-        return np.array([*map(as_number, self.cells), None], float)[self.places]
+        return self.column.map(self.variable.typed, float)  # type: ignore[arg-type]  # None is NaN
+
+    @property
+    def varies(self) -> bool:
+        return len(set(map(self.variable.key, self.column.names))) > 1
 
 
-def _values(evidence: Evidence, variable: Variable) -> Values:
-    column = evidence.kept[variable.name]
-    numbers = {cell: as_number(cell) for cell in column.names}
-    numbers = {
-        c: number for c, number in numbers.items() if number is not None or not is_missing(c)
-    }
-    negative = [cell for cell, number in numbers.items() if number is not None and number < 0]
-    # -1 is a value of its own beside 1 or 0 and 1, as in effect coding.
-    is_coding = set(numbers.values()) <= {-1, 0, 1}
-    dropped = negative if {numbers[c] for c in negative} <= _NOT_ANSWERED and not is_coding else []
-    cells = [cell for cell in numbers if cell not in dropped]
-    cells.sort(key=lambda cell: (numbers[cell] is None, numbers[cell] or 0, natural_key(cell)))
-    places = {cell: place for place, cell in enumerate(cells)}
-    index = column.map(lambda cell: places.get(cell, -1), int)
-    # What never varies within a person, but was asked in one wave only, holds for all her answers.
-    own = np.full(evidence.size, -1)
-    np.maximum.at(own, evidence.people, index)
-    if ((index == own[evidence.people]) | (index < 0)).all():
-        index = own[evidence.people]
-    return Values(variable, cells, index, dropped)
+def _settled(evidence: Evidence) -> list[Values]:
+    found = (v for v in evidence.contents.variables if not variables.question(v))
+    return [own for v in found if (own := Values(v, evidence.values(v))).varies]
 
 
 def _fitting(evidence: Evidence) -> tuple[list[Values], list[Values]]:
-    """The variables that look like groups, and those that look like measures."""
-    groups, measures = [], []
-    for values in (_values(evidence, variable) for variable in evidence.contents.variables):
-        count = len(values.cells)
-        labelled = values.variable.value_labels.keys() >= set(values.cells)
-        if count > _FEW_NUMBERS and not values.not_numbers and not labelled:
-            measures.append(values)
-        elif 2 <= count <= MOST_GROUPS:
-            sizes = sorted(len(np.unique(evidence.people[g])) for g in values.groups.values())
-            if sizes[-2] >= _SMALLEST_GROUP:
-                groups.append(values)
-    return groups, measures
+    """The variables that are groups, and those that are numbers."""
+    groups, found = [], _settled(evidence)
+    for values in (values for values in found if values.variable.kind == "groups"):
+        sizes = sorted(len(np.unique(evidence.people[g])) for g in values.groups.values())
+        if sizes[1:] and sizes[-2] >= _SMALLEST_GROUP:
+            groups.append(values)
+    return groups, [values for values in found if values.variable.kind == "number"]
 
 
 def usable(store: Store) -> tuple[list[str], list[str]]:
     """The names that can be given as `by`, and as `against`."""
-    evidence = Evidence(store)
-    found = [_values(evidence, variable) for variable in evidence.contents.variables]
-    return (
-        [values.name for values in found if 2 <= len(values.cells) <= MOST_GROUPS],
-        [values.name for values in found if values.cells[1:] and not values.not_numbers],
-    )
+    found = [values.variable for values in _settled(Evidence(store))]
+    return [own.name for own in found if own.groups], [own.name for own in found if own.numeric]
 
 
 def listed(names: str | Sequence[str] | None) -> list[str]:
@@ -103,29 +72,22 @@ def listed(names: str | Sequence[str] | None) -> list[str]:
     return [name.strip() for each in given for name in each.split(",") if name.strip()]
 
 
-def _named(evidence: Evidence, name: str) -> Values:
-    known = {variable.name: variable for variable in evidence.contents.variables}
-    if name not in known and name in ("wave", "picture", "participant"):
+def named(evidence: Evidence, name: str) -> Values:
+    store = evidence.store
+    if name in ("wave", "picture", "participant") and all(
+        variable.name != name for variable in evidence.contents.variables
+    ):
         raise OmtError(
             "Leave out {name!r}, which is no kept variable. Waves are always compared.", name=name
         )
-    if name not in known:
-        raise OmtError(
-            "{study} has no variable {name!r}.{others}",
-            Remedy(
-                "Keep it from the export: omt code EXPORT --keep {name}",
-                "Add the export again, and mark it.",
-            ),
-            study=evidence.store.name,
-            name=name,
-            others=Message(" It has: {names:, }.", names=list(known)) if known else "",
-        )
-    values = _values(evidence, known[name])
-    if len({cell if as_number(cell) is None else as_number(cell) for cell in values.cells}) < 2:
+    variable = variables.named(store, name)[0]
+    variables.check_settled(store, [variable])
+    values = Values(variable, evidence.values(variable))
+    if not values.varies:
         raise OmtError(
             "{study}: {name!r} does not vary.",
             "Choose another variable.",
-            study=evidence.store.name,
+            study=store.name,
             name=name,
         )
     return values
@@ -137,19 +99,19 @@ def chosen(
     """The groups and the measures that were asked for. With neither, all that fit."""
     if not by and not against:
         return _fitting(evidence)
-    groups, measures = ([_named(evidence, n) for n in dict.fromkeys(ns)] for ns in (by, against))
+    groups, measures = ([named(evidence, n) for n in dict.fromkeys(ns)] for ns in (by, against))
     for values in groups:
-        if len(values.cells) > MOST_GROUPS:
+        if not values.variable.groups:
             raise OmtError(
                 "{study}: {name!r} has {count} values, and at most {most} groups can be compared.",
                 Remedy("For a slope, use --against.", "Choose its slope instead."),
                 study=evidence.store.name,
                 name=values.name,
-                count=len(values.cells),
+                count=len(values.column.names),
                 most=MOST_GROUPS,
             )
     for values in measures:
-        if values.not_numbers:
+        if not values.variable.numeric:
             raise OmtError(
                 "{study}: {name!r} holds {cells}, and a slope needs numbers.",
                 Remedy(
@@ -158,7 +120,7 @@ def chosen(
                 ),
                 study=evidence.store.name,
                 name=values.name,
-                cells=some(values.not_numbers),
+                cells=some([cell for cell in values.column.names if read_number(cell) is None]),
             )
     return groups, measures
 
@@ -175,15 +137,15 @@ def remarks(values: Values, as_measure: bool) -> list[Message]:
                 most=float(np.nanmax(values.numbers)),
             )
         )
-    if values.dropped:
+    if values.variable.missing:
         notes.append(
             Message(
                 "In {name}, {cells} counts as missing.",
                 name=values.name,
-                cells=", ".join(values.dropped),
+                cells=", ".join(values.variable.missing),
             )
         )
-    if missing := int((values.places < 0).sum()):
+    if missing := int(values.column.equals("").sum()):
         notes.append(
             Plural(
                 "The figures for {name} leave out {n} answer with no value.",

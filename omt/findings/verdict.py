@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from omt.findings.agreement import StudyAgreement
-from omt.findings.estimates import TOO_SMALL, Estimates
+from omt.findings.estimates import Estimates
 from omt.findings.evidence import Evidence
-from omt.findings.validation import FEWEST_PEOPLE, Validation, caveats, validate
+from omt.findings.validation import FEWEST_PEOPLE, TOLERANCE, caveats, validate
 from omt.messages import Message
 from omt.study.cautions import cautions
 
@@ -42,8 +42,9 @@ _HEADLINES = {
     ),
 }
 _GROUPS = Message("Rates, group differences, change and slopes")
-_CORRELATIONS = Message("Correlations")
+_CORRELATIONS = Message("Correlations and regressions")
 _SCORES = Message("Person scores in analyses of your own")
+_UNCODED = Message("too many answers have no code that a human gave blind.")
 _NEVER = Use(
     "no",
     Message("Decisions about a person, such as hiring or diagnosis: never."),
@@ -54,22 +55,33 @@ def _use(allowed: Literal["yes", "caution", "no"], what: Message, why: Message) 
     return Use(allowed, Message("{what}: {why}", what=what, why=why))
 
 
-def _groups(estimates: Estimates) -> Use:
+def _groups(evidence: Evidence, estimates: Estimates) -> Use:
     if not estimates.corrected:
         why = Message("a model's counts are biased by an unknown amount.")
-        return _use("no", _GROUPS, why)
+        return _use("no", _GROUPS, why if evidence.has_guess.any() else _UNCODED)
     linear = [figure for figure in estimates.figures if figure.topic.quantity != "correlation"]
     if any(figure.status == "unsupported" for figure in linear):
-        why = Message("as estimated here, but some rest on too few answers or people to be given.")
+        why = Message(
+            "as estimated here, but the sample is too small for some, or does not cover their "
+            "answers."
+        )
         return _use("caution", _GROUPS, why)
     why = Message("as estimated here, with their intervals.")
     return _use("yes", _GROUPS, why)
 
 
-def _correlations(people: Validation) -> Use:
-    if people.kind == "all" or people.people >= FEWEST_PEOPLE:
+def _correlations(evidence: Evidence) -> Use:
+    people = validate(evidence, evidence.coded_for(), whole_people=True)
+    if not evidence.contents.has_participants:
+        return _use("no", _CORRELATIONS, Message("the answers name no participants."))
+    covers = people.left_out <= TOLERANCE * evidence.size
+    if people.kind == "all" or (people.people >= FEWEST_PEOPLE and covers):
         return _use("yes", _CORRELATIONS, Message("as estimated here."))
-    why = Message("the model's errors shrink them. Correcting them takes a sample of whole people.")
+    if not evidence.has_guess.any():
+        return _use("no", _CORRELATIONS, _UNCODED)
+    why = Message(
+        "the model's errors distort them. Correcting them takes a sample of whole people."
+    )
     return _use("no", _CORRELATIONS, why)
 
 
@@ -97,7 +109,7 @@ def _model_scores(agreement: StudyAgreement) -> Use:
         return _use("yes", _SCORES, why)
     why = Message(
         "they are uncorrected, and kappa with humans is {kappa} on {n} answers. Expect biased "
-        "means and weakened effects.",
+        "means and weakened effects; and false ones, if the model errs more in one group.",
         kappa=kappa.estimate,
         n=measures.n,
     )
@@ -110,14 +122,16 @@ def verdict(evidence: Evidence, estimates: Estimates, agreement: StudyAgreement)
     grade: Grade = "uncorrected"
     if estimates.corrected:
         grade = "human" if validation.kind == "all" else "corrected"
-    too_small = validation.kind != "none" and not estimates.corrected
-    uses = [
-        _groups(estimates),
-        _correlations(validate(evidence, evidence.coded_for(), whole_people=True)),
-        _human_scores(agreement) if grade == "human" else _model_scores(agreement),
-        _NEVER,
-    ]
+    headline = _HEADLINES[grade]
+    if grade == "uncorrected" and (validation.kind != "none" or not evidence.has_guess.any()):
+        headline = estimates.notes[0]
+    elif grade == "corrected" and not evidence.has_guess.any():
+        headline = Message(
+            "The estimates can be reported. They rest on a random sample coded by humans."
+        )
+    scores = _human_scores(agreement) if grade == "human" else _model_scores(agreement)
+    if grade != "human" and not evidence.has_guess.any():
+        scores = _use("no", _SCORES, _UNCODED)
+    uses = [_groups(evidence, estimates), _correlations(evidence), scores, _NEVER]
     warnings = cautions(evidence.store) + caveats(validation)
-    return Verdict(
-        grade, TOO_SMALL if too_small else _HEADLINES[grade], uses, warnings, estimates.next_steps
-    )
+    return Verdict(grade, headline, uses, warnings, estimates.next_steps)

@@ -4,6 +4,7 @@ A job on a study returns a `Result`. The names below are what its callers need t
 """
 
 from omt.corpus import DEFAULT_SEED
+from omt.files import STUDY_SUFFIX as SUFFIX
 from omt.findings.improving import USUAL_PICKS
 from omt.findings.planning import USUAL_MARGIN
 from omt.findings.stats.intervals import Population
@@ -11,8 +12,8 @@ from omt.inference.coder import Coder
 from omt.inference.model_info import ModelInfo
 from omt.jobs.results import Result
 from omt.jobs.studies import OpenStudy
-from omt.study.database import SUFFIX
 from omt.study.persons import FEWEST_CODES, Whose
+from omt.study.placing import Adding
 from omt.study.records import Filter
 from omt.study.sampling import DOUBTFUL_BELOW
 from omt.survey.layout import Layout
@@ -24,6 +25,7 @@ __all__ = [
     "SUFFIX",
     "USUAL_MARGIN",
     "USUAL_PICKS",
+    "Adding",
     "Coder",
     "Filter",
     "Layout",

@@ -5,16 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from omt.errors import OmtError, check_language
-from omt.files import write_text
-from omt.files.pages import check_page
+from omt.files import is_study_file
+from omt.files.pages import check_page, write_page
 from omt.findings import display, improving, planning, plots, variables
 from omt.findings.agreement import StudyAgreement, study_agreement
 from omt.findings.estimates import Estimates
 from omt.findings.estimates import estimate as estimate_figures
 from omt.findings.improving import Comparison, Readiness
-from omt.findings.methods import methods_paragraph, references
+from omt.findings.methods import methods_paragraph
 from omt.findings.overview import Findings, assess
 from omt.findings.planning import Plan
+from omt.findings.references import references
 from omt.findings.reliability import Reliability
 from omt.findings.reliability import reliability as measure_reliability
 from omt.findings.report import findings_page
@@ -25,7 +26,6 @@ from omt.jobs.results import Result
 from omt.jobs.studies import OpenStudy, open_study
 from omt.messages import Language, Remedy, joined
 from omt.study.cautions import cautions
-from omt.study.database import is_study_file
 from omt.study.persons import FEWEST_CODES
 from omt.study.sources import Codes
 from omt.survey.layout import Layout
@@ -64,8 +64,10 @@ def usable_variables(study: OpenStudy) -> tuple[list[str], list[str]]:
     return variables.usable(study.store)
 
 
-def agreement(study: OpenStudy, required: bool = True) -> Result[StudyAgreement]:
-    found = study_agreement(study.store)
+def agreement(
+    study: OpenStudy, required: bool = True, reference: str | None = None
+) -> Result[StudyAgreement]:
+    found = study_agreement(study.store, reference)
     if required and not found.pairs:
         if found.notes:
             raise OmtError(joined(found.notes))
@@ -100,10 +102,11 @@ def report(
     language: Language = "en",
     min_codes: int = FEWEST_CODES,
     in_app: bool = False,
+    overwrite: bool = False,
 ) -> Result[Findings]:
-    check_page(path, study.source)
+    check_page(path, study.source, overwrite=overwrite)
     result = verdict(study, by, against)
-    write_text(path, findings_page(result.found, language, min_codes, in_app))
+    write_page(path, findings_page(result.found, language, min_codes, in_app))
     return result
 
 
@@ -152,8 +155,8 @@ def plot(found: Estimates, language: Language = "en") -> str:
     return plots.estimate_plot(figures, language) if figures else ""
 
 
-def check_plot(path: Path, *inputs: Path | None) -> None:
-    plots.check_plot(path, *inputs)
+def check_plot(path: Path, *inputs: Path | None, overwrite: bool = False) -> None:
+    plots.check_plot(path, *inputs, overwrite=overwrite)
 
 
 def save_plot(found: Estimates, path: Path, language: Language = "en") -> None:

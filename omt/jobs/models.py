@@ -7,8 +7,16 @@ from typing import Any
 
 from omt.corpus import DEFAULT_SEED, Corpus, Row
 from omt.errors import OmtError
-from omt.files import atomic_folder, check_output_file, check_output_folder, write_text
-from omt.files.pages import check_page
+from omt.files import atomic_folder, write_text
+from omt.files.guard import (
+    begins_with,
+    check_output_file,
+    check_output_folder,
+    check_place,
+    note_written,
+)
+from omt.files.memory import recall
+from omt.files.pages import check_page, write_page
 from omt.inference import starter
 from omt.inference.coder import Coder
 from omt.inference.evaluation import evaluate_predictions, submission_text
@@ -18,6 +26,7 @@ from omt.jobs.sources import read_sources
 from omt.messages import Message
 from omt.paper.explain.omission import omission_effects
 from omt.scheme import aspects
+from omt.study.records import Run
 from omt.survey.layout import Layout
 
 logger = logging.getLogger(__name__)
@@ -34,6 +43,12 @@ def open_model(
 def fetch(name: str) -> Path:
     """The model's folder, after any download."""
     return find_model(name)
+
+
+def locate(run: Run) -> str:
+    """The folder where this computer last saw the run's model; else its name, such as starter."""
+    folder = recall(run.model)
+    return folder if folder and Path(folder).is_dir() else run.name or run.model
 
 
 def describe(folder: Path, hashing: bool = True) -> ModelInfo:
@@ -89,13 +104,19 @@ def evaluate(
     split: str | None = None,
     submission: Path | None = None,
     human_only: bool = False,
+    overwrite: bool = False,
     **engine: Any,
 ) -> dict[str, Any] | None:
     """The scores; None if there was only a submission to write. `engine` is for `open_model`."""
     folder = find_model(model)
     if submission:
         for source in map(Path, data):
-            check_output_file(submission, source, *source.rglob("psychopred_*.tsv"))
+            check_place(submission, source, *source.rglob("psychopred_*.tsv"))
+        check_output_file(
+            submission,
+            overwrite=overwrite,
+            looks_ours=begins_with(submission, b"UUID\tmotive\tlevel\n"),
+        )
     corpus = read_sources(data, layout, human_only, with_samples=True)
     coder = open_model(folder, **engine)
     if submission and not all(aspects(coder.codes)):
@@ -106,6 +127,7 @@ def evaluate(
     predictions = coder.predict([row.text for row in rows], any_language=True)
     if submission:
         write_text(submission, submission_text(predictions, rows))
+        note_written(submission)
         logger.info(Message("Wrote {path}", path=submission))
     if any(row.label for row in rows):
         return {
@@ -135,18 +157,18 @@ def attention(coder: Coder, text: str, gradients: bool = False) -> dict[str, Any
 
 
 def explain(
-    model: str, text: str, gradients: bool, page: Path | None
+    model: str, text: str, gradients: bool, page: Path | None, overwrite: bool = False
 ) -> tuple[dict[str, Any], str]:
     """One answer's attention, as data and as text."""
     folder = find_model(model)
     if page:
-        check_page(page)
+        check_page(page, overwrite=overwrite)
     from omt.paper.explain import answer
 
     coder = load_transformer(str(folder))
     result = attention(coder, text, gradients)
     if page:
-        write_text(page, answer.as_page([result], coder.about.notice))
+        write_page(page, answer.as_page([result], coder.about.notice))
     return result, answer.as_text(result)
 
 

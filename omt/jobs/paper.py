@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from omt.files import check_output_folder, read_json
+from omt.files import read_json
+from omt.files.guard import check_output_folder
 from omt.inference.loading import find_encoder
 from omt.inference.model_info import PROVENANCE
 from omt.jobs.results import Result

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from omt.corpus import DEFAULT_SEED
 from omt.errors import OmtError, check_language
-from omt.files import check_output_file
+from omt.files import is_study_file
+from omt.files.guard import check_output_file
 from omt.findings import improving
 from omt.jobs.results import Result
 from omt.jobs.studies import OpenStudy, open_study
 from omt.messages import Language, Message, Remedy, some
 from omt.study import sampling, workbook
-from omt.study.database import is_study_file
 from omt.study.origins import is_answer_table, other_columns
 from omt.study.records import UNNAMED, Sample
 from omt.study.review import Applied, apply_codes
@@ -28,7 +28,7 @@ _SAME = 0.98  # two coders who agree more often than this are taken to be one
 def _check_workbook(study: OpenStudy, path: Path, overwrite: bool, language: Language) -> None:
     check_language(language)
     workbook.check_workbook(path, study.store)
-    check_output_file(path, study.source)
+    check_output_file(path, study.source, overwrite=True)
     if path.exists() and not overwrite:
         raise OmtError(
             "{path} may hold a coder's work.",
@@ -49,36 +49,54 @@ def review(
     adjudicate: bool = False,
     overwrite: bool = False,
     language: Language = "en",
+    suggestions: bool = False,
 ) -> dict[str, int]:
     """Returns the number of answers on each sheet."""
     store = study.store
     _check_workbook(study, path, overwrite, language)
-    if adjudicate:
-        return workbook.write_disputes(path, store, coder or "", language)
-    with store.database.transaction():  # no sample is recorded without its workbook
+    with store.database.transaction():  # nothing is recorded without its workbook
+        if adjudicate:
+            return workbook.write_disputes(path, store, coder or "", language)
         if sample_people:
             blind = sampling.draw_people(store, sample_people, seed)
         else:
             size = sampling.usual_size(store) if sample is None else sample
             blind = sampling.draw_answers(store, size, seed)
         doubtful = sampling.draw_doubtful(store, below)
-        return workbook.write_review(path, store, blind, doubtful, coder or "", language)
+        return workbook.write_review(
+            path, store, blind, doubtful, coder or "", language, suggestions
+        )
 
 
 def pick(
-    study: OpenStudy, path: Path, size: int, coder: str | None, overwrite: bool, language: Language
+    study: OpenStudy,
+    path: Path,
+    size: int,
+    coder: str | None,
+    overwrite: bool,
+    language: Language,
+    suggestions: bool = False,
 ) -> int:
     _check_workbook(study, path, overwrite, language)
     with study.store.database.transaction():
-        return write_sample(study, path, improving.pick(study.store, size), coder, language)
+        return write_sample(
+            study, path, improving.pick(study.store, size), coder, language, suggestions
+        )
 
 
 def write_sample(
-    study: OpenStudy, path: Path, sample: Sample, coder: str | None, language: Language
+    study: OpenStudy,
+    path: Path,
+    sample: Sample,
+    coder: str | None,
+    language: Language,
+    suggestions: bool = False,
 ) -> int:
     blind, other = (sample, replace(sample, chances={})) if sample.is_random else (None, sample)
     return sum(
-        workbook.write_review(path, study.store, blind, other, coder or "", language).values()
+        workbook.write_review(
+            path, study.store, blind, other, coder or "", language, suggestions
+        ).values()
     )
 
 
@@ -106,7 +124,7 @@ def open_whole(path: Path) -> OpenStudy:
 
 
 def open_codes(path: Path, layout: Layout) -> OpenStudy:
-    """Of a review workbook only the blind sheet counts: the other showed the model's codes."""
+    """Of a review workbook only the blind sheet counts: the other is no random sample."""
     if not is_study_file(path) and workbook.BLIND in workbook_sheets(path):
         return open_study(path, Layout(sheet=workbook.BLIND), coder=path.name)
     return open_study(path, layout)
@@ -116,7 +134,7 @@ def _known_coder(study: OpenStudy, applied: Applied) -> str | None:
     """Who has given a file's codes before, where the file or the study does not name her."""
     codes = {coding.answer: coding.code for coding in applied.codings if coding.code}
     coders = {coding.coder for coding in applied.codings}
-    given = study.store.codings()
+    given = study.store.log.standing()
     same = Counter(c.coder for c in given if c.code and codes.get(c.answer) == c.code)
     for coder, count in same.most_common(1):
         if len(coders) == 1 and UNNAMED in (coder, *coders) and count >= _SAME * len(codes):
@@ -145,10 +163,10 @@ def with_codes(
     coder: str | None = path.name
     if study.store.current_runs():  # else there is nothing to compare but two humans
         with study.copy() as trial:
-            applied = apply_codes(trial.store, path, strict=False, layout=layout)
+            applied = apply_codes(trial.store, path, strict=False, layout=layout, saving=False)
         is_named = any(coding.coder != UNNAMED for coding in applied.codings)
         coder = _known_coder(study, applied) or (
-            None if is_named or not study.store.coders() else coder
+            None if is_named or not study.store.log.coders() else coder
         )
     with study.copy() as both:
         applied = apply_codes(both.store, path, coder, strict=False, layout=layout)

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from omt.errors import OmtError
-from omt.files import atomic_folder, check_output_folder, write_json
+from omt.files import atomic_folder, write_json
+from omt.files.guard import check_output_folder
 from omt.hub.repository import Repository, check_id
 from omt.inference.loading import find_model
 from omt.jobs.results import Result

@@ -14,12 +14,12 @@ from omt.blanks import is_empty
 from omt.corpus import Corpus, Row, pooled, split_named
 from omt.corpus.starter import recognised, starter_corpus
 from omt.errors import OmtError
+from omt.files import is_study_file
 from omt.jobs.studies import OpenStudy, open_study
 from omt.messages import Message, Remedy, verbatim
 from omt.messages.caveats import DESCRIPTIONS
 from omt.scheme import join_code
 from omt.study.corpus import study_corpus
-from omt.study.database import is_study_file
 from omt.study.sources import read_source
 from omt.survey.cells.limits import check_input_file
 from omt.survey.cells.table import Table

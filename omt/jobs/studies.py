@@ -6,23 +6,22 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple, Self
 
-from omt.errors import OmtError
-from omt.files import check_output_file
-from omt.files.tables import check_capacity, check_format
+from omt.files import STUDY_SUFFIX, is_study_file
+from omt.files.guard import check_place
+from omt.files.tables import check_format
 from omt.inference.coder import Coder
 from omt.jobs.results import Result
-from omt.messages import Message, Remedy
+from omt.messages import Message
 from omt.messages.caveats import FAVOURS_RARE
-from omt.study import cautions, saving
+from omt.study import cautions, saving, variables
 from omt.study.coding import Progress, code_answers
-from omt.study.database import SUFFIX, is_study_file
-from omt.study.importing import add_survey
+from omt.study.migration import open_store
+from omt.study.placing import Adding
 from omt.study.queues import concealed
 from omt.study.records import Contents, Filter, Run
 from omt.study.sources import Codes, read_source
 from omt.study.store import Store
 from omt.survey.cells.limits import check_input_file
-from omt.survey.cells.names import matches
 from omt.survey.cells.reading import Source
 from omt.survey.cells.table import Table
 from omt.survey.layout import Layout
@@ -86,6 +85,7 @@ class Overview(NamedTuple):
     has_codes: bool
     samples: set[str]  # the designs of the random ones
     is_checked: bool  # humans have coded these in full
+    excluded: int  # people, in any wave
 
 
 def is_study(path: Path) -> bool:
@@ -93,7 +93,7 @@ def is_study(path: Path) -> bool:
 
 
 def names_a_study(output: Path) -> bool:
-    return output.suffix.lower() == SUFFIX
+    return output.suffix.lower() == STUDY_SUFFIX
 
 
 def open_study(
@@ -101,26 +101,16 @@ def open_study(
     layout: Layout | None = None,
     coder: str | None = None,
     codes: Codes = "required",
+    wave: str | None = None,
 ) -> OpenStudy:
     """A study's file. Any table becomes a temporary study, here and nowhere else."""
     layout = layout or Layout()
     if not isinstance(source, str | os.PathLike) or not is_study_file(path := Path(source)):
         reading = read_source(source, layout, codes, coder)
-        return OpenStudy(reading.stored(), reading.survey.table.path)
-    study = OpenStudy(Store.open(path))
-    have = [variable.name for variable in study.store.contents.variables]
+        return OpenStudy(reading.stored(Adding(wave)), reading.survey.table.path)
+    study = OpenStudy(open_store(path))
     for wanted in layout.keep:
-        for name in [wanted] if wanted in have else wanted.split(","):
-            if not any(matches(own, name) for own in have):
-                raise OmtError(
-                    "{study} has no variable {name!r}.",
-                    Remedy(
-                        "Add it: omt code EXPORT --keep {name} --output {study}",
-                        "Add the export again, and mark it.",
-                    ),
-                    study=path,
-                    name=name,
-                )
+        variables.named(study.store, wanted)
     if unused := sorted(layout.as_dict().keys() - {"keep"}):
         logger.warning(
             Message(
@@ -137,66 +127,32 @@ def checked_output(output: Path | None, source: Path, *inputs: Path | None) -> P
         return None
     if not names_a_study(output):
         check_format(output)
-    check_output_file(output, source, *inputs)
+    check_place(output, source, *inputs)
     return output
 
 
-def start(
-    file: Path,
-    layout: Layout,
-    output: Path | None,
-    *,
-    coder: str | None = None,
-    save_layout: Path | None = None,
-    overwrite: bool = False,
-    to_code: bool = False,
-) -> OpenStudy | None:
-    """Show how a table is read, and make it the study that `output` is, or is written from."""
-    to_table = output and not names_a_study(output)
-    reading = read_source(file, layout, "ours" if to_table else "any", coder)
-    survey = reading.survey
-    if to_code and not survey.has_texts:
-        raise survey.table.missing(
-            "{path} has no column 'text'.",
-            Remedy(
-                "Name the answers with --text-column, or with --answers and --per-picture.",
-                "Mark the columns that hold the answers.",
-            ),
-        )
-    logger.info("\n".join(survey.summary))
-    if save_layout:
-        check_output_file(save_layout, file)
-        if save_layout.suffix.lower() != ".json":
-            raise OmtError("{path}: end a layout's name in .json.", path=save_layout)
-        survey.layout.save(save_layout)
-    if not output:
-        return None
-    check_capacity(output, len(survey.answers))
-    study = OpenStudy(
-        reading.stored() if to_table else saving.save_into(reading, output, overwrite)
-    )
-    for line in study.summary[len(survey.summary) :]:
-        logger.info(line)
-    return study
+def check_target(path: Path, overwrite: bool) -> None:
+    """Whether a study may be saved there."""
+    saving.check_target(path, overwrite)
 
 
-def add(
-    study: OpenStudy, source: "Source | Table", layout: Layout, coder: str | None = None
-) -> Result[None]:
-    reading = read_source(source, layout, "any", coder)
-    add_survey(study.store, *reading)
-    return Result(None, notes=reading.survey.warnings)
-
-
-def save(study: OpenStudy, path: Path, overwrite: bool = False) -> None:
-    """The study goes on in the file `path`."""
-    if not (study.path and path.exists() and path.samefile(study.path)):
-        before, study.store = study.store, saving.save_as(study.store, path, overwrite)
-        before.close()
+def save(study: OpenStudy, path: Path, overwrite: bool = False) -> Result[None]:
+    """The study goes on in the file `path`. One that was there is kept as a backup."""
+    if study.path and path.exists() and path.samefile(study.path):
+        return Result(None)
+    notes = saving.save_as(study.store, path, overwrite)
+    before, study.store = study.store, open_store(path)
+    before.close()
+    return Result(None, notes=notes)
 
 
 def write_copy(study: OpenStudy, path: Path) -> None:
-    study.store.database.write_to(path)
+    saving.save_as(study.store, path, overwrite=False)
+
+
+def backups(path: Path) -> list[Path]:
+    """Those that omt made under this study's name."""
+    return [own for own in saving.backups(path) if own.stem == path.name]
 
 
 def code(
@@ -205,6 +161,11 @@ def code(
     code_answers(study.store, coder, progress, cancel)
     notes = [FAVOURS_RARE] if coder.choice.favours_rare else []
     return Result(None, notes=notes, warnings=cautions.on_answers(study.store))
+
+
+def has_uncoded(study: OpenStudy) -> bool:
+    """Whether any text lacks a model's code."""
+    return bool(study.store.uncoded())
 
 
 def warnings(study: OpenStudy) -> list[Message]:
@@ -220,14 +181,15 @@ def overview(study: OpenStudy) -> Overview:
         answers=store.size,
         empty=store.count(Filter(flag="empty")),
         uncoded=store.uncoded(),
-        codings=sum(bool(coding.code) for coding in store.codings()),
+        codings=sum(bool(coding.code) for coding in store.log.standing()),
         people=len(store.distinct("participant")),
         pictures=store.distinct("picture"),
-        waves=store.distinct("wave"),
-        coders=store.coders(),
+        waves=list(store.contents.waves),
+        coders=store.log.coders(),
         runs=store.current_runs(),
         all_runs=store.runs(),
-        has_codes=bool(store.current_runs() or store.coders()),
+        has_codes=bool(store.current_runs() or store.log.coders()),
         samples=samples,
         is_checked=bool(samples) and not concealed(store, ""),
+        excluded=len({own.participant for own in store.participations() if own.excluded}),
     )

@@ -1,19 +1,22 @@
 """A study's four tables, and their files."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
 from omt.errors import OmtError
-from omt.files import check_output_file
+from omt.files.guard import check_output_file, note_written
 from omt.files.sheet import Sheet
 from omt.files.tables import check_capacity, check_format, write_table
 from omt.jobs.results import Result
 from omt.jobs.studies import OpenStudy, warnings
-from omt.messages import Message
+from omt.messages import Message, Plural
 from omt.study import persons, tables
 from omt.study.codebook import companions, write_codebook
-from omt.study.overwrite_guard import check_no_human_work
+from omt.study.log_table import coding_table
+from omt.study.overwrite_guard import check_table_output
 from omt.study.persons import FEWEST_CODES, Whose
+from omt.study.queues import concealed
 
 TableName = Literal["scores", "answers", "pictures", "codings"]
 
@@ -35,7 +38,7 @@ def table(
         case "pictures":
             return Result(None, persons.person_by_picture(store, whose))
         case "codings":
-            return Result(None, tables.coding_table(store))
+            return Result(None, coding_table(store))
         case "answers":
             return Result(None, tables.answer_table(store))
     raise OmtError(
@@ -48,14 +51,41 @@ def check_output(
 ) -> None:
     check_format(path)
     for output in (path, *(companions(path) if codebook else ())):
-        check_output_file(output, study.source)
+        check_output_file(output, study.source, overwrite=True)
     if name == "answers":
         check_capacity(path, study.size)
     if not overwrite:
-        check_no_human_work(path, study.store, name)
+        check_table_output(path, study.store, name)
 
 
-def write(path: Path, rows: Sheet, german: bool = False, codebook: bool = False) -> None:
+def write(
+    path: Path, rows: Sheet, german: bool = False, codebook: bool = False, overwrite: bool = False
+) -> None:
     write_table(path, rows, german)
+    note_written(path)
     if codebook:
-        write_codebook(path, rows, german)
+        write_codebook(path, rows, german, overwrite)
+
+
+def gives_away(study: OpenStudy, coder: str = "") -> Message | None:
+    """The warning that goes with each answer's codes, while a blind sample is being coded."""
+    count = len(concealed(study.store, coder)) if study.store.current_runs() else 0
+    note = Plural(
+        "This shows the model's code of {n} answer that is yet to be coded blind. The study "
+        "records that, and the methods paragraph will say so.",
+        "This shows the model's codes of {n} answers that are yet to be coded blind. The study "
+        "records that, and the methods paragraph will say so.",
+        n=count,
+    )
+    return note if count else None
+
+
+def record_export(study: OpenStudy, name: TableName, coder: str | None = None) -> Result[None]:
+    """Of a table for nobody in particular, only the codes of an unfinished blind sample count."""
+    store = study.store
+    if name not in ("answers", "pictures") or not study.path or not os.access(study.path, os.W_OK):
+        return Result(None)
+    warning = gives_away(study, coder or "")
+    shown = [answer.number for answer in store.answers()] if coder else concealed(store, "")
+    store.log.expose(coder or "", shown, "possible")
+    return Result(None, notes=[warning] if warning else [])

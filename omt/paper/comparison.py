@@ -8,7 +8,8 @@ from pathlib import Path
 
 from omt.corpus import Corpus, Row, assign_folds, hold_out
 from omt.errors import OmtError, first_line
-from omt.files import atomic_folder, check_output_folder, digest_files, read_json, write_json
+from omt.files import atomic_folder, digest_files, read_json, write_json
+from omt.files.guard import check_output_folder
 from omt.inference.evaluation import scored_code
 from omt.messages import Message
 from omt.paper.catalogue import System

@@ -8,7 +8,8 @@ from typing import Any
 
 from omt.corpus import Corpus
 from omt.errors import OmtError, require
-from omt.files import check_output_folder, read_json, write_json
+from omt.files import read_json, write_json
+from omt.files.guard import check_output_folder
 from omt.files.tables import Sheet, write_table
 from omt.inference.evaluation import scored_code
 from omt.messages import Message

@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from threading import Event
 
 from omt.errors import OmtError
+from omt.files.memory import remember
 from omt.inference.coder import Coder
 from omt.messages import Message
 from omt.study.records import SEEN, Run
@@ -18,6 +20,13 @@ Progress = Callable[[int, int], None]  # is told how many answers are done, and 
 CHUNK = 1024  # distinct texts between two saves
 _FIRST_CHUNK, _PROMPT_SECONDS = 64, 1.5
 _DIGITS = 5  # as in the answer table, so that both give the same scores
+
+
+def _name(folder: Path) -> str:
+    """The Hub's id, if the folder is in its cache."""
+    parts = folder.resolve().parts
+    repository = next((part for part in parts if part.startswith("models--")), "")
+    return repository.removeprefix("models--").replace("--", "/") or parts[-1]
 
 
 def _start_run(store: Store, coder: Coder) -> int:
@@ -34,13 +43,11 @@ def _start_run(store: Store, coder: Coder) -> int:
         variant=coder.variant,
         notice=about.notice,
         favours_rare=coder.choice.favours_rare,
-        location=str(about.folder.resolve()) if about.folder else "",
-        facts={
-            "provenance": about.provenance,
-            "metrics": about.metrics,
-            "overlap_checked": bool(about.training_texts),
-        },
+        name=_name(about.folder) if about.folder else "",
+        overlap_checked=bool(about.training_texts),
     )
+    if about.folder:
+        remember(run.model, str(about.folder.resolve()))
     return store.start_run(run)
 
 

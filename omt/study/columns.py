@@ -19,7 +19,7 @@ _OF_ANSWERS = {
     "text": "the answers to one picture, joined",
     "motive": "motive of the code",
     "level": "level of the code",
-    "code": "code: adjudicated, else the humans' if they agree, else the model's",
+    "code": "code: adjudicated, else the humans' if they agree, or if none coded, the model's",
     "confidence": "the model's probability of its own code",
     "runner_up": "the model's second code",
     "flag": "warnings, separated by spaces",
@@ -34,11 +34,19 @@ _OF_ANSWERS = {
     "given_code": "the code that the coder gave",
     "stands": "1 if this is still the coder's last word",
     "note": "the coder's note",
-    "blind": "1 if the model's code was out of sight",
+    "blind": "1 if the coder had been shown no other code of the answer",
+    "sight": "seen, if she had; possible, if it was in a list or an export",
+    "earlier_text": "the text that she coded, if it has been corrected since",
+    "digest": "digest of the text that she coded",
+    "position": "the answer's place in that sample",
+    "population": "how many answers could have been drawn",
+    "last_answer": "number of the last of these",
+    "others": "drawn answers that have no row in that sample, by their place",
+    "excluded": "why the person is excluded in this wave; empty if she is included",
     "sample": "number of the sample that the answer was drawn in",
     "design": "how that sample was drawn: random, people, doubtful or chosen",
     "chance": "the answer's chance of inclusion in that sample",
-    "time": "when the coding was saved (UTC)",
+    "time": "when the coding was made (UTC)",
 }
 _OF_PEOPLE = {
     "answers": "answers, empty ones included",
@@ -88,7 +96,7 @@ def labelled_sheet(
 ) -> Sheet:
     """Rows that hold these three groups of columns. A variable called like ours gets `kept_`."""
     labels = {column: meaning(column, per_person) for column in (*naming, *results)}
-    ours = {plain(column) for column in (*labels, *_READ_BACK)}
+    ours = {plain(column) for column in (*labels, *_READ_BACK, "excluded")}
     kept: dict[str, Variable] = {}
     for variable in variables:
         name = variable.name

@@ -14,6 +14,7 @@ _LEFT_OUT = {
     "no text": Message("with no text"),
     "no label": Message("with no label"),
     "disputed": Message("whose coders disagree"),
+    "excluded": Message("of people who are excluded"),
     "not human": Message("not known to be coded by a human"),
     "sampled": Message("in random samples, which are for validation"),
 }
@@ -56,8 +57,10 @@ def study_corpus(
     `splits` has the split of each answer, by its number, where the data has its own.
     """
     held = {n for s in store.samples() if s.is_random and not with_samples for n in s.chances}
+    whole = (n for s in store.samples() if s.design == "people" for n in s.chances if n in held)
+    held_people = {answer.participant for answer in store.listed(whole)}  # in later waves too
     given = defaultdict(list)
-    for coding in store.codings():
+    for coding in store.log.standing():
         if coding.code:
             given[coding.answer].append(coding.code)
     rows, by_model, left_out = [], 0, Counter[str]()
@@ -66,11 +69,13 @@ def study_corpus(
         is_human = answer.disputed or answer.source == "human"
         if not answer.text or "empty" in answer.flags:
             left_out["no text"] += 1
+        elif answer.excluded not in ("", "few_answers"):
+            left_out["excluded"] += 1
         elif not label:
             left_out["disputed" if answer.disputed else "no label"] += 1
         elif human_only and not is_human:
             left_out["not human"] += 1
-        elif answer.number in held:
+        elif answer.number in held or answer.participant in held_people:
             left_out["sampled"] += 1
         else:
             split = splits[answer.number] if splits else ""

@@ -2,17 +2,20 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, nullcontext, suppress
 from importlib.resources import files
 from pathlib import Path
 
 from omt.errors import OmtError
+from omt.files import APPLICATION, OWNER_ONLY
 from omt.messages import Message, Remedy
 
-SUFFIX = ".omt"
 STUDY_FORMAT = 2
-_APPLICATION = int.from_bytes(b"OMTs")
+_APPLICATION = int.from_bytes(APPLICATION)
+_STAMP = f"PRAGMA user_version = {STUDY_FORMAT}"
+_IS_CURRENT = "SELECT 1 FROM sqlite_master WHERE name = 'exposures'"
+_OLDEST_SQLITE = (3, 31)
 _PATIENCE = 60  # seconds to wait for another process's transaction
 
 Value = str | int | float | bytes | None
@@ -33,20 +36,10 @@ _FIXES = {
 }
 
 
-def is_study_file(path: Path) -> bool:
-    """By its name, or else by its first bytes."""
-    if path.suffix.lower() == SUFFIX:
-        return True
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        return stream.read(16) == b"SQLite format 3\0"
-
-
 def _has_tables(path: Path) -> bool | None:
     """None if the file is no database, or is damaged."""
     try:
-        with closing(sqlite3.connect(_uri(path), _PATIENCE, uri=True)) as connection:
+        with closing(_connect(path)) as connection:
             return bool(connection.execute(_ANY_TABLE).fetchone())
     except sqlite3.DatabaseError as error:
         return None if error.sqlite_errorcode in _UNREADABLE else True
@@ -57,12 +50,31 @@ def is_blank(path: Path) -> bool:
     return not path.exists() or _has_tables(path) is False
 
 
-def _uri(path: Path) -> str:
-    return f"{path.resolve().as_uri()}?mode=rw"
+def _connect(path: Path | None) -> sqlite3.Connection:
+    """By its plain name, since SQLite refuses the URI of a Windows network drive."""
+    name = str(path.absolute()) if path else ""
+    return sqlite3.connect(name, _PATIENCE, isolation_level=None, check_same_thread=False)
 
 
-def _script(name: str) -> str:
-    return files(__package__).joinpath(name).read_text("utf-8")
+def statements(script: str) -> Iterator[str]:
+    """One by one, since `executescript` would end a transaction."""
+    statement = ""
+    for line in files(__package__).joinpath(script).read_text("utf-8").splitlines(keepends=True):
+        if sqlite3.complete_statement(statement := statement + line):
+            yield statement
+            statement = ""
+
+
+def _check_sqlite() -> None:
+    with closing(_connect(None)) as connection, suppress(sqlite3.OperationalError):
+        if connection.execute("SELECT json('1')") and sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
+            return
+    raise OmtError(
+        "This Python has SQLite {found}, and studies need {needed} or later, with JSON support.",
+        "Install a newer Python, from python.org or conda-forge.",
+        found=sqlite3.sqlite_version,
+        needed=".".join(map(str, _OLDEST_SQLITE)),
+    )
 
 
 class Database:
@@ -71,20 +83,21 @@ class Database:
     It keeps SQLite's rollback journal, so a study at rest is one file that can be copied.
     """
 
-    def __init__(self, path: Path | None = None) -> None:
-        """Open a study file. Without one, start a temporary study, which SQLite spills to disk."""
-        self.path = path
+    def __init__(
+        self, path: Path | None = None, migrate: "Callable[[Database], None] | None" = None
+    ) -> None:
+        """Open a study file. Without one, start a temporary study, which SQLite spills to disk.
+
+        Of an older file, a migrated copy is read until the first change.
+        """
+        self.path, self._migrate = path, migrate
         self._lock = threading.RLock()
+        self.is_older = False
+        _check_sqlite()
         if path and not path.is_file():
             raise OmtError("{path} does not exist.", "Check the name and the folder.", path=path)
         with self._faults():
-            self._connection = sqlite3.connect(
-                _uri(path) if path else "",
-                timeout=_PATIENCE,
-                isolation_level=None,
-                check_same_thread=False,
-                uri=True,
-            )
+            self._connection = _connect(path)
             try:
                 self._prepare()
             except BaseException:
@@ -93,8 +106,8 @@ class Database:
 
     def _prepare(self) -> None:
         if not self.path:
-            stamp = f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {STUDY_FORMAT};"
-            self._connection.executescript(stamp + _script("schema.sql"))
+            self._connection.executescript(_STAMP + ";" + "".join(statements("schema.sql")))
+            self._connection.execute(f"PRAGMA application_id = {_APPLICATION}")
         if self.rows("PRAGMA application_id")[0][0] != _APPLICATION:
             raise OmtError(
                 "{path} is not a study.",
@@ -111,8 +124,34 @@ class Database:
                 path=self.path,
                 version=version,
             )
+        if not self.rows(_IS_CURRENT):
+            with closing(self._connection) as file:
+                self._connection = _connect(None)
+                file.backup(self._connection)
+        self.is_older = self._make_current()
+
+    def _make_current(self) -> bool:
+        """Returns whether it had to migrate."""
         self._connection.create_function("casefold", 1, str.casefold, deterministic=True)
-        self._connection.executescript("PRAGMA foreign_keys = ON;" + _script("views.sql"))
+        self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+        with nullcontext() if self.rows(_IS_CURRENT) else self.transaction():
+            if self._migrate and not self.rows(_IS_CURRENT):  # another process may have done it
+                self._migrate(self)
+                self._connection.execute(_STAMP)
+                return True
+            for view in statements("views.sql"):
+                self._connection.execute(view)
+        return False
+
+    def _turn_to_the_file(self) -> None:
+        copy, self._connection, self.is_older = self._connection, _connect(self.path), False
+        try:
+            self._make_current()
+        except BaseException:
+            self._connection.close()
+            self._connection, self.is_older = copy, True
+            raise
+        copy.close()
 
     @contextmanager
     def _faults(self, path: Path | None = None) -> Iterator[None]:
@@ -149,12 +188,19 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """All of the block's changes are saved, or none. An inner block joins the outer one."""
         with self._lock, self._faults():
+            if self.is_older:
+                self._turn_to_the_file()
             if self._connection.in_transaction:
                 yield self._connection
                 return
             self._connection.execute("BEGIN IMMEDIATE")
             with self._connection:
                 yield self._connection
+
+    def compact(self) -> None:
+        """Write the file anew, so that nothing deleted is left in it."""
+        with self._lock, self._faults():
+            self._connection.execute("VACUUM")
 
     def copy(self) -> "Database":
         copied = Database()
@@ -169,12 +215,14 @@ class Database:
         """
         path.parent.mkdir(parents=True, exist_ok=True)
         if replace and _has_tables(path) is None:
-            path.unlink()
+            path.write_bytes(b"")
+        if not path.exists():
+            path.touch(OWNER_ONLY)
         try:
             with (
                 self._lock,
                 self._faults(path),
-                closing(sqlite3.connect(path, _PATIENCE, isolation_level=None)) as target,
+                closing(_connect(path)) as target,
             ):
                 target.executescript("BEGIN EXCLUSIVE; PRAGMA locking_mode = EXCLUSIVE; COMMIT")
                 if not replace and target.execute(_ANY_TABLE).fetchone():

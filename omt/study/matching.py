@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from omt.errors import OmtError
 from omt.study.store import Store
@@ -32,6 +33,30 @@ def resaved(name: str) -> str:
     return _ZEROS.sub("", name)
 
 
+def folded(name: str) -> str:
+    """The same for 007 and 7, and for p1 and P 01."""
+    return resaved("".join(name.casefold().split()))
+
+
+class Names:
+    """Finds a participant by her id as written; else in another spelling, if only one fits."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._alike: dict[str, set[str]] = defaultdict(set)
+        self.respelt: list[str] = []
+        for name in filter(None, known):
+            self._alike[folded(name)].add(name)
+
+    def find(self, name: str) -> str:
+        alike = self._alike.get(folded(name), set())
+        if name in alike:
+            return name
+        if len(alike) != 1:
+            return ""
+        self.respelt.append(f"{name} = {min(alike)}")
+        return min(alike)
+
+
 def _names(answer_id: str, participant: str, wave: str, picture: str) -> list[str]:
     """What an answer goes by, in order of preference."""
     place = [resaved(f"at {participant} {wave} {picture}")] if participant and picture else []
@@ -51,20 +76,26 @@ class Matcher:
             )
         self.unchecked: list[str] = []  # ids that matched loosely, with no text to confirm it
         self._index: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+        self._revisions: dict[int, dict[str, int]] = defaultdict(dict)  # by fingerprint
+        for number, revision, text in store.earlier_texts():
+            self._revisions[number][fingerprint(text)] = revision
         for answer in store.answers():
-            text = fingerprint(answer.text)
+            texts = self._revisions[answer.number]
+            texts[fingerprint(answer.text)] = answer.revision
             for name in _names(answer.id, answer.participant, answer.wave, answer.picture):
-                self._index[name, text].append(answer.number)
+                for text in texts:
+                    self._index[name, text].append(answer.number)
                 self._index[name, None].append(answer.number)
 
     def _numbers(self, name: str, text: str | None = None) -> list[int]:
         return self._index.get((name, text), [])
 
-    def knows(self, answer_id: str) -> bool:
-        return any(map(self._numbers, _names(answer_id, "", "", "")))
+    def revision(self, number: int, text: str) -> int | None:
+        """Which wording of the answer has this fingerprint."""
+        return self._revisions[number].get(text)
 
-    def with_text(self, answer_id: str, text: str) -> list[int]:
-        """The answers with this id and this fingerprint."""
+    def by_id(self, answer_id: str, text: str | None = None) -> list[int]:
+        """The answers with this id, and with a text of this fingerprint, now or earlier."""
         exact, loose = _names(answer_id, "", "", "")
         return self._numbers(exact, text) or self._numbers(loose, text)
 

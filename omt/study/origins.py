@@ -11,14 +11,14 @@ from omt.files import FORMAT_VERSION
 from omt.messages import Message, Remedy, some
 from omt.scheme import CODES, LEVELS, MOTIVES, codes_for, parse_label
 from omt.study.columns import CODE_BY, SUGGESTED
-from omt.study.records import UNNAMED, Coding, Source
+from omt.study.records import UNNAMED, Coding, Sight, Source
 from omt.survey.answers import Answer
 from omt.survey.cells.names import plain
 from omt.survey.cells.table import Table
 from omt.survey.survey import Survey
 
 _SIGNS = ("source", "confidence", "runner_up", "model_code", "training_data", "format_version")
-_NAMES = (*_SIGNS, "model", "flag", "coded_by")
+_NAMES = (*_SIGNS, "model", "flag", "coded_by", "excluded")
 _NAMING = ("id", "participant", "wave", "picture")
 _OUR_CODES = ["motive", "level", "code"]
 _OUR_SERIES = re.compile(f"p_(0|[ALMF][1-5]?|[1-5])|{CODE_BY}.*")
@@ -100,7 +100,8 @@ class Origins:
 
     def __init__(self, survey: Survey, coder: str | None = None) -> None:
         self._table = table = survey.table
-        self._coder = coder or UNNAMED
+        self._coder, self.is_named = coder or UNNAMED, bool(coder)
+        self._suggested = table.find(SUGGESTED)
         marked = _marks_its_codes(table, coder)
         self._columns = {n: c for n in _NAMES if marked and (c := table.find(n)) is not None}
         kept = set(kept_columns(table))
@@ -118,6 +119,7 @@ class Origins:
         self._lost = self._lost_probabilities()
         self.codes = () if self._lost else tuple(self._shares)  # what a Guess has probabilities of
         self._seen: set[str] = set()
+        self.marks_exclusions = is_answer_table(table) and "excluded" in self._columns
 
     def _lost_probabilities(self) -> list[str]:
         """The codes whose columns were deleted. A model may also have fewer codes than 21."""
@@ -219,6 +221,12 @@ class Origins:
             guess = Guess("model", models, confidence, self.cell(answer, "runner_up"), whole)
         if guess:
             self._seen.add("bare" if guess.source == "model" and not shares else guess.source)
+        sight: Sight = "possible" if models else ""  # a table does not say what its coders saw
+        codings = [coding._replace(sight=sight) for coding in codings]
+        if self._suggested is not None and answer.cells[self._suggested]:
+            codings = [coding._replace(sight="seen") for coding in codings]
+        elif typed_over and source == "human" and codings:
+            codings[-1] = codings[-1]._replace(sight="seen")
         return Origin(guess, codings)
 
     def notes(self) -> list[Message]:

@@ -1,13 +1,14 @@
 """Find a coder's work in a file, so that it is neither overlooked nor overwritten."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
 from omt.errors import OmtError
+from omt.files.guard import check_output_file
 from omt.messages import Plural, Remedy
-from omt.study.database import is_blank, is_study_file
+from omt.study.log_table import is_coding_table
 from omt.study.origins import (
     Origins,
     has_code_column,
@@ -24,7 +25,12 @@ from omt.survey.cells.table import Table
 from omt.survey.codes import has_codes, open_codes
 from omt.survey.layout import Layout
 
-_RESULTS = ({"nonzero", "human_coded"}, {"quantity", "estimate"}, {"column", "meaning"})
+_RESULTS = (
+    {"nonzero", "human_coded"},
+    {"quantity", "estimate"},
+    {"column", "meaning"},
+    {"term", "estimate"},
+)
 
 
 def _codes_in(table: Table) -> Iterator[tuple[str, str]]:
@@ -32,7 +38,7 @@ def _codes_in(table: Table) -> Iterator[tuple[str, str]]:
     if has_codes(table):
         survey = open_codes(table, Layout(), may_be_empty=True)
         with closing(Reading(survey, Origins(survey, UNNAMED)).stored()) as store:
-            yield from _human_codes(store, store.history())
+            yield from _human_codes(store, store.log.history())
         if not has_code_column(table):  # a column for each picture or coder: all were read
             return
     strays = stray_columns(table)
@@ -47,7 +53,7 @@ def _is_result(table: Table, kind: str) -> bool:
         is_design(table)
         or any(signs <= names for signs in _RESULTS)
         or (kind == "pictures" and is_picture_table(table))
-        or (kind == "codings" and "given_code" in names)
+        or (kind == "codings" and is_coding_table(table))
     )
 
 
@@ -63,29 +69,25 @@ def _human_codes(store: Store, codings: list[Coding]) -> Iterator[tuple[str, str
             yield from ((answer.id, code) for code in (*by_answer.get(answer.number, ()), *unknown))
 
 
-def _lost_codes(output: Path, kept: Store | None, kind: str) -> int:
-    codes = set(_human_codes(kept, kept.history())) if kept else set()
-    if is_study_file(output):
-        if is_blank(output):
-            return 0
-        with closing(Store.open(output)) as study:
-            return sum(found not in codes for found in _human_codes(study, study.codings()))
+def _lost_codes(tables: Iterable[Table], kept: Store, kind: str) -> int:
+    codes = set(_human_codes(kept, kept.log.history()))
     lost = 0
-    for table in (t for t in open_sheets(output).values() if not _is_result(t, kind)):
+    for table in (t for t in tables if not _is_result(t, kind)):
         replaceable = kind == "answers" and is_answer_table(table)
         lost += sum(not (replaceable and found in codes) for found in _codes_in(table))
     return lost
 
 
-def check_no_human_work(output: Path, kept: Store | None = None, kind: str = "") -> None:
-    """Refuse to replace a file with human codes, unless it is an earlier state of `kept`.
+def check_table_output(output: Path, kept: Store, kind: str) -> None:
+    """Replace only a table of ours, and none with human codes that `kept` lacks.
 
     A file that cannot be read is never taken to be safe. `kind` is the table about to be written.
     """
     if not output.is_file() or not output.stat().st_size:
         return
     try:
-        lost = _lost_codes(output, kept, kind)
+        tables = list(open_sheets(output).values())
+        lost = _lost_codes(tables, kept, kind)
     except OmtError as error:
         raise OmtError(
             "{output} may hold human codes, and cannot be checked for them: {problem}",
@@ -103,3 +105,5 @@ def check_no_human_work(output: Path, kept: Store | None = None, kind: str = "")
                 n=lost,
             )
         )
+    ours = (_is_result(table, kind) or is_answer_table(table) for table in tables)
+    check_output_file(output, looks_ours=len(tables) == 1 and all(ours))

@@ -3,9 +3,9 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from typing import Literal
 
 import numpy as np
@@ -16,8 +16,10 @@ from omt.files.variables import Cell, Variable
 from omt.messages import Message, Plural, Remedy, some
 from omt.scheme import CODES, LEVELS, MOTIVES, aspects, split_code
 from omt.study.columns import labelled_sheet
+from omt.study.people import answers_of
 from omt.study.records import UNLEARNT, CodedAnswer
 from omt.study.store import Store
+from omt.study.variables import check_settled, values
 from omt.survey.answers import PERSON_FLAGS, natural_key
 
 Whose = Literal["final", "model", "human"]
@@ -46,70 +48,93 @@ def available_counts(labels: Iterable[str]) -> set[str]:
     }
 
 
-def people(store: Store) -> list[list[CodedAnswer]]:
-    if not store.contents.has_participants:
-        raise OmtError(
-            "{study} has no column 'participant'.",
-            Remedy(
-                "Name it with --participant-column.",
-                "Import the file again, and mark the person's column.",
-            ),
-            study=store.name,
-        )
-    return store.people()
-
-
-def by_person(store: Store) -> dict[tuple[str, str], list[CodedAnswer]]:
-    """All answers, by participant and wave."""
-    return {(own[0].participant, own[0].wave): own for own in people(store)}
-
-
-def person_values(variables: Sequence[Variable], answers: Sequence[CodedAnswer]) -> list[Cell]:
-    """One person's value of each kept variable; none where her answers give several."""
-    found = ({a.kept[v.name] for a in answers if v.name in a.kept} for v in variables)
-    return [
-        variable.typed(cells.pop() if len(cells) == 1 else "")
-        for variable, cells in zip(variables, found, strict=True)
-    ]
+def _person_values(
+    variables: Sequence[Variable], groups: list[list[CodedAnswer]]
+) -> list[list[Cell]]:
+    """Each one's value of each kept variable; none where her answers give several."""
+    answers, rows = list(chain(*groups)), [list[Cell]() for _ in groups]
+    for variable in variables:
+        cells = iter(values(variable, answers))
+        for row, own in zip(rows, groups, strict=True):
+            found = {variable.typed(cell) for cell in islice(cells, len(own)) if cell}
+            row.append(found.pop() if len(found) == 1 else variable.typed(""))
+    return rows
 
 
 def _only(answer: CodedAnswer, whose: Whose) -> CodedAnswer:
     """The answer as if only the model, or only humans, had coded."""
     if whose == "final":
-        return answer
+        return answer._replace(source="human") if answer.disputed else answer
     code = answer.model_code if whose == "model" else answer.human_code
-    return answer._replace(code=code, source=whose if code else "")
+    disputed = answer.disputed and whose == "human"
+    return answer._replace(code=code, source=whose if code or disputed else "", disputed=disputed)
 
 
-def _expected(coded: Sequence[CodedAnswer]) -> dict[str, float]:
-    """Sums of probabilities, in which a human's code is certain. Empty if some are unknown."""
+def _disputes(store: Store) -> dict[int, list[str]]:
+    given = defaultdict(list)
+    for coding in store.log.standing():
+        if coding.kind == "code":
+            given[coding.answer].append(coding.code)
+    return given
+
+
+def _shares(answer: CodedAnswer, disputes: dict[int, list[str]]) -> dict[str, float]:
+    """Coders who disagree get an equal share each."""
+    labels = disputes[answer.number] if answer.disputed else [answer.code]
+    return {label: labels.count(label) / len(labels) for label in labels}
+
+
+def _sums(shares: Iterable[Mapping[str, float]]) -> dict[str, float]:
     weights = defaultdict(list)
-    for answer in coded:
-        shares = {answer.code: 1.0} if answer.source == "human" else answer.probabilities
-        if not shares:
-            return {}
-        for label, share in shares.items():
+    for own in shares:
+        for label, share in own.items():
             weights[label].append(share)
     terms = defaultdict(list)
-    for label, own in weights.items():
+    for label, listed in weights.items():
         for column in count_columns(label):
-            terms[column].append(own)
+            terms[column].append(listed)
     # fsum is exact, so the order of the answers does not matter.
     return {column: round(math.fsum(chain(*terms[column])), 3) for column in COUNTS}
 
 
+def _whole(count: float) -> float:
+    return int(count) if count == int(count) else round(count, 3)
+
+
+def count_words(texts: Iterable[str]) -> tuple[int, int]:
+    """All words, and the word "nicht"."""
+    words = _WORD.findall(" ".join(texts).casefold())
+    return len(words), words.count("nicht")
+
+
+@cache
+def _told_by(label: str) -> frozenset[str]:
+    return frozenset(COUNTS if label == "0" else available_counts([label]))
+
+
 def _person(
-    answers: list[CodedAnswer], whose: Whose, known: set[str], has_texts: bool, fewest: int
+    answers: list[CodedAnswer],
+    whose: Whose,
+    known: set[str],
+    disputes: dict[int, list[str]],
+    has_texts: bool,
+    fewest: int,
 ) -> dict[str, Cell]:
     given = sum(answer.is_given for answer in answers)
-    coded = [own for answer in answers if (own := _only(answer, whose)).code]
+    coded = [own for answer in answers if (own := _only(answer, whose)).source]
+    codes = [_shares(answer, disputes) for answer in coded]
     # Counts without these answers would be too low, and for some groups more than for others.
     unlearnt = whose != "human" and any(_only(a, whose).awaits_human for a in answers)
     known = known if coded and not unlearnt else set()
-    counts = Counter(column for answer in coded for column in count_columns(answer.code))
-    expected, sources = _expected(coded), {answer.source for answer in coded}
-    nonzero = sum(answer.code != "0" for answer in coded)
-    words = _WORD.findall(" ".join(answer.text for answer in answers).casefold())
+    known = known.intersection(*map(_told_by, set(chain(*codes))))
+    counts, sources = _sums(codes), {answer.source for answer in coded}
+    likely = [
+        own if answer.source == "human" else answer.probabilities
+        for answer, own in zip(coded, codes, strict=True)
+    ]
+    expected = _sums(likely) if all(likely) else {}
+    nonzero = _whole(len(coded) - counts["0"])
+    words, nicht = count_words(answer.text for answer in answers)
     flagged = {flag for answer in answers for flag in answer.flags}
     flags = {
         "few_codes": nonzero < fewest,
@@ -118,38 +143,40 @@ def _person(
         "uncoded": len(coded) < given,
         "disputed": any(answer.disputed for answer in answers),
         UNLEARNT: unlearnt,
+        "excluded": bool(answers[0].excluded),
     }
 
-    def shares(prefix: str, total: int) -> dict[str, Cell]:
+    def shares(prefix: str, total: float) -> dict[str, Cell]:
         return {
             f"{prefix}_{m}": round(counts[m] / total, 4) if total and m in known else None
             for m in MOTIVES[1:]
         }
 
     return {
-        **{c: counts[c] if c in known else None for c in COUNTS},
+        **{c: _whole(counts[c]) if c in known else None for c in COUNTS},
         **{f"expected_{c}": expected.get(c) if c in known else None for c in COUNTS},
         **shares("share", nonzero),
         "answers": len(answers),
         "coded": len(coded),
         "nonzero": nonzero,
         "human_coded": sum(answer.source == "human" for answer in coded),
-        "words": len(words) if has_texts else None,
-        "nicht": words.count("nicht") if has_texts and given else None,
+        "words": words if has_texts else None,
+        "nicht": nicht if has_texts and given else None,
         "flag": " ".join(flag for flag, holds in flags.items() if holds),
         "source": "mixed" if len(sources) > 1 else "".join(sources),
         "given": given,
         **shares("per_answer", len(coded)),
         **{
-            f"{name}_{m}": sum(counts[m + level] for level in levels) if "A1" in known else None
+            f"{name}_{m}": _whole(sum(counts[m + n] for n in levels)) if "A1" in known else None
             for name, levels in DIRECTIONS.items()
             for m in MOTIVES[1:]
         },
+        "excluded": answers[0].excluded,
     }
 
 
 def _add_residuals(columns: list[str], persons: list[list[Cell]]) -> None:
-    """Each motive's count less what a straight line on word count predicts, over this study."""
+    """Each motive's count less what a straight line on the included people's words predicts."""
     # Counted from the end, since a row begins with the person's names and variables.
     words = columns.index("words") - len(columns)
     counted = [columns.index(motive) - len(columns) for motive in MOTIVES[1:]]
@@ -158,7 +185,8 @@ def _add_residuals(columns: list[str], persons: list[list[Cell]]) -> None:
     if len(scored) > 2:
         design = np.array([[1, persons[index][words]] for index in scored], float)
         counts = np.array([[persons[index][c] for c in counted] for index in scored], float)
-        found = counts - design @ np.linalg.lstsq(design, counts)[0]
+        fitted = np.array([not persons[index][-1] for index in scored])
+        found = counts - design @ np.linalg.lstsq(design[fitted], counts[fitted])[0]
         residuals = dict(zip(scored, (found.round(4) + 0.0).tolist(), strict=True))
     for index, person in enumerate(persons):
         person += residuals.get(index, [None] * len(counted))
@@ -169,8 +197,16 @@ def _naming(store: Store) -> list[str]:
     return ["participant", "wave"] if store.contents.has_waves else ["participant"]
 
 
-def _names(own: list[CodedAnswer], naming: list[str], variables: Sequence[Variable]) -> list[Cell]:
-    return [*(getattr(own[0], name) for name in naming), *person_values(variables, own)]
+def _named(
+    store: Store, groups: list[list[CodedAnswer]], variables: Sequence[Variable]
+) -> list[list[Cell]]:
+    """How each row begins."""
+    naming = _naming(store)
+    check_settled(store, variables)
+    return [
+        [*(getattr(own[0], name) for name in naming), *kept]
+        for own, kept in zip(groups, _person_values(variables, groups), strict=True)
+    ]
 
 
 def _check_whose(whose: Whose) -> None:
@@ -181,7 +217,11 @@ def _check_whose(whose: Whose) -> None:
 
 
 def person_scores(
-    store: Store, fewest: int = FEWEST_CODES, residuals: bool = False, whose: Whose = "final"
+    store: Store,
+    fewest: int = FEWEST_CODES,
+    residuals: bool = False,
+    whose: Whose = "final",
+    with_variables: bool = True,
 ) -> Sheet:
     """A row for each person and wave."""
     _check_whose(whose)
@@ -209,14 +249,16 @@ def person_scores(
         raise OmtError(
             "{study} has no codes to score.", "Code its answers first.", study=store.name
         )
-    known, columns, rows = available_counts(labels), [], []
-    for own in people(store):
-        scores = _person(own, whose, known, contents.has_texts, fewest)
+    groups, disputes = answers_of(store), _disputes(store)
+    variables = contents.variables if with_variables else ()
+    known, columns, rows = available_counts(labels), [], _named(store, groups, variables)
+    for own, row in zip(groups, rows, strict=True):
+        scores = _person(own, whose, known, disputes, contents.has_texts, fewest)
         columns = list(scores)
-        rows.append([*_names(own, naming, contents.variables), *scores.values()])
-    if residuals:
+        row += scores.values()
+    if residuals and rows:
         _add_residuals(columns, rows)
-    return labelled_sheet(naming, contents.variables, columns, rows, per_person=True)
+    return labelled_sheet(naming, variables, columns, rows, per_person=True)
 
 
 def person_by_picture(store: Store, whose: Whose = "final") -> Sheet:
@@ -227,8 +269,8 @@ def person_by_picture(store: Store, whose: Whose = "final") -> Sheet:
         raise OmtError(
             "{study} has no column 'picture'.", "The table by picture needs one.", study=store.name
         )
-    coded = []
-    for own in people(store):
+    coded, groups = [], answers_of(store)
+    for own, names in zip(groups, _named(store, groups, contents.variables), strict=True):
         codes = {answer.picture: _only(answer, whose).code for answer in own}
         if len(codes) < len(own):
             twice = Counter(answer.picture for answer in own).most_common(1)[0][0]
@@ -242,10 +284,14 @@ def person_by_picture(store: Store, whose: Whose = "final") -> Sheet:
                 participant=own[0].participant,
                 picture=twice,
             )
-        coded.append((_names(own, naming, contents.variables), codes))
-    pictures = sorted({picture for _, codes in coded for picture in codes}, key=natural_key)
-    rows = [[*names, *(codes.get(p, "") for p in pictures)] for names, codes in coded]
-    columns = [f"picture_{picture}" for picture in pictures]
+        coded.append((names, codes, own[0].excluded))
+    pictures = sorted({picture for _, codes, _ in coded for picture in codes}, key=natural_key)
+    marks = ["excluded"] * any(why for *_, why in coded)
+    rows = [
+        [*names, *[why] * len(marks), *(codes.get(p, "") for p in pictures)]
+        for names, codes, why in coded
+    ]
+    columns = [*marks, *(f"picture_{picture}" for picture in pictures)]
     return labelled_sheet(naming, contents.variables, columns, rows, per_person=True)
 
 
@@ -260,6 +306,7 @@ _REMARKS = {
     "unlearnt": Message(
         "Answers in a language that the model did not learn, so their scores are missing"
     ),
+    "excluded": Message("Excluded, and marked so in the column 'excluded'"),
     "mixed": Message(
         "Scored on human and model codes, which have other base rates",
         Remedy("(--source model keeps one scale)", "(the model's codes alone keep one scale)"),
@@ -269,9 +316,9 @@ _REMARKS = {
 
 def summary(store: Store, whose: Whose = "final") -> list[Message]:
     """How the rows were put together into people, for the user to check."""
-    sizes, varying = [], set()
+    sizes, varying, sources = [], set(), Counter[str]()
     found: dict[Message, dict[str, None]] = defaultdict(dict)
-    for own in people(store):
+    for own in answers_of(store):
         sizes.append(len(own))
         flags = {flag for answer in own for flag in answer.flags}
         pictures = [answer.picture for answer in own if answer.picture]
@@ -282,6 +329,9 @@ def summary(store: Store, whose: Whose = "final") -> list[Message]:
             "unlearnt": whose != "human" and any(_only(a, whose).awaits_human for a in own),
             "mixed": whose == "final" and {"human", "model"} <= {a.source for a in own},
         }
+        scored = {_only(answer, whose).source for answer in own} - {""}
+        sources.update(scored if len(scored) == 1 and not own[0].excluded else ())
+        holds["excluded"] = bool(own[0].excluded)
         for remark in filter(holds.get, holds):
             found[_REMARKS[remark]][own[0].participant] = None
         cells = {cell for answer in own for cell in answer.kept.items()}
@@ -292,9 +342,17 @@ def summary(store: Store, whose: Whose = "final") -> list[Message]:
     rows: Message = Plural("{n} person", "{n} people", n=len(sizes))
     if store.contents.has_waves:
         rows = Message("{n} rows, one for each person and wave", n=len(sizes))
-    least, most = min(sizes), max(sizes)
+    least, most = min(sizes, default=0), max(sizes, default=0)
+    scales = Message(
+        "People are scored from different sources, which have other base rates: {human} from "
+        "human codes alone, and {model} from the model's alone.",
+        Remedy("--source model keeps one scale.", "The model's codes alone keep one scale."),
+        human=sources["human"],
+        model=sources["model"],
+    )
     span = Message("{least} to {most}", least=least, most=most) if least < most else least
     return [
         Message("{rows}, with {span} answers each", rows=rows, span=span),
         *(Message("{what}: {why}", what=w, why=some(list(names))) for w, names in found.items()),
+        *([scales] if sources["human"] and sources["model"] else []),
     ]

@@ -4,7 +4,7 @@ import json
 
 from omt.errors import OmtError
 from omt.study.database import Value
-from omt.study.records import UNLEARNT, Filter
+from omt.study.records import CORRECTED, UNLEARNT, Filter
 
 # The one definition of "coded by a human": the adjudicated code, else the one that all coders
 # gave. It is '' while they disagree, and NULL if nobody has coded the answer.
@@ -15,6 +15,18 @@ SELECT CASE
     WHEN count(*) THEN ''
 END FROM standing WHERE answer = answers.number AND kind != 'skip'
 """
+
+# Why an answer's writer is excluded, or ''. With no participant, a row's own flags decide.
+EXCLUDED = """coalesce(
+    (SELECT coalesce(decision, rule) FROM people AS w
+        WHERE w.participant = a.participant AND w.wave = a.wave),
+    CASE WHEN instr(a.flags, 'footer') THEN 'footer'
+        WHEN instr(a.flags, 'test_run') THEN 'test_run' END,
+    ''
+)"""
+_CORRECTED = f"""CASE WHEN a.revision > 0 AND EXISTS
+    (SELECT 1 FROM standing WHERE answer = a.number AND code != '' AND revision < a.revision)
+THEN ' {CORRECTED}' ELSE '' END"""
 
 
 def coded(condition: str = "1") -> str:
@@ -27,10 +39,12 @@ def coded(condition: str = "1") -> str:
     return f"""
     SELECT
         a.number, a.id, a.participant, a.wave, a.picture, a.text,
-        coalesce(made.flags || ' ' || replace(a.flags, '{UNLEARNT}', ''), a.flags) AS flags,
+        coalesce(made.flags || ' ' || replace(a.flags, '{UNLEARNT}', ''), a.flags)
+            || {_CORRECTED} AS flags,
         a.kept,
-        coalesce(nullif(verdict, ''), p.code, '') AS code,
-        CASE WHEN verdict != '' THEN 'human' WHEN p.run THEN r.source ELSE '' END AS source,
+        coalesce(verdict, p.code, '') AS code,
+        CASE WHEN verdict != '' THEN 'human' WHEN p.run AND verdict IS NULL THEN r.source
+            ELSE '' END AS source,
         coalesce(verdict, '') AS human_code,
         verdict IS '' AS disputed,
         CASE WHEN r.source = 'model' THEN coalesce(p.code, '') ELSE '' END AS model_code,
@@ -38,7 +52,9 @@ def coded(condition: str = "1") -> str:
         coalesce(p.runner_up, '') AS runner_up,
         p.probabilities,
         made.run,
-        coalesce(p.code, '') AS guess
+        coalesce(p.code, '') AS guess,
+        {EXCLUDED} AS excluded,
+        a.revision
     FROM (SELECT *, ({_VERDICT}) AS verdict FROM answers WHERE {condition} LIMIT -1 OFFSET 0) AS a
     LEFT JOIN predictions AS made ON made.run = coalesce(:run, a.run) AND made.answer = a.number
     LEFT JOIN runs AS r ON r.number = made.run
@@ -62,6 +78,7 @@ _CONDITIONS = {
     "flag": HAS_FLAG,
     "below": "confidence < :below",
     "disputed": "disputed",
+    "included": "excluded = ''",
     "sample": "number IN (SELECT answer FROM sampled WHERE sample = :sample)",
     "without": f"NOT {LISTED.replace(':numbers', ':without')}",
 }

@@ -8,16 +8,20 @@ from itertools import chain
 from pathlib import Path
 
 from omt.errors import OmtError
-from omt.messages import Message, Plural, Remedy, joined, some, verbatim
+from omt.messages import Message, Remedy, joined, some, verbatim
 from omt.study.columns import SUGGESTED
+from omt.study.log_table import is_coding_table, read_coding_table
 from omt.study.matching import Matcher, fingerprint, text_key
+from omt.study.merging import merge, origin_of, workbook_of
 from omt.study.origins import Origins, has_code_column, is_answer_table
-from omt.study.records import UNNAMED, Coding, Sample
+from omt.study.people import Removed
+from omt.study.records import UNNAMED, Coding, Design, Sample
 from omt.study.sampling import population
 from omt.study.store import Store
-from omt.study.strays import is_uncoded, stray_columns
-from omt.study.workbook import BLIND, GIVEN, is_design, read_design
+from omt.study.strays import is_uncoded, note_columns, stray_columns
+from omt.study.workbook import BLIND, GIVEN, Issue, is_design, read_design, saved_at
 from omt.survey.answers import Answer
+from omt.survey.cells.comments import comments as cell_comments
 from omt.survey.cells.names import plain
 from omt.survey.cells.reading import Source, open_sheets
 from omt.survey.cells.table import Table
@@ -25,7 +29,18 @@ from omt.survey.codes import has_codes, open_codes
 from omt.survey.layout import Layout
 from omt.survey.survey import Survey
 
-_NOTES = ("", "note", "notes", "notiz", "notizen", "comment", "kommentar", "bemerkung", "anmerkung")
+_OURS = (
+    "id",
+    "text",
+    "code",
+    "motive",
+    "level",
+    SUGGESTED,
+    "confidence",
+    "runnerup",
+    "flag",
+    plain(GIVEN),
+)
 
 
 @dataclass
@@ -35,6 +50,7 @@ class Applied:
     codings: list[Coding] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # the ids of codes that fit no answer
+    removed: int = 0  # codes of people who were removed
     notes: list[Message] = field(default_factory=list)
 
     @property
@@ -52,27 +68,23 @@ def _inferred_sample(store: Store, numbers: list[int]) -> Sample:
     whole_people = "" not in sizes and drawn.total() > len(drawn) < len(sizes)
     whole_people &= all(sizes[person] == count for person, count in drawn.items())
     chance = len(drawn) / len(sizes) if whole_people else drawn.total() / len(owners)
-    return store.add_sample(
-        Sample(
-            "people" if whole_people else "random",
-            {number: chance for number in numbers if number in owners},
-            *(len(owners), store.size),
-            recorded=False,
-        )
-    )
+    chances = {number: chance for number in numbers if number in owners}
+    design: Design = "people" if whole_people else "random"
+    return store.add_sample(Sample(design, chances, frozenset(owners), recorded=False))
 
 
 class _Reader:
     def __init__(self, store: Store, layout: Layout, strict: bool, adjudicate: bool) -> None:
         self.store, self.layout, self.strict, self.adjudicate = store, layout, strict, adjudicate
-        self.matcher = Matcher(store)
+        self.matcher, self.removed = Matcher(store), Removed(store)
+        self.issue = Issue([])
         self.applied = Applied()
         self._given: dict[tuple[int, str, str], tuple[str, Message]] = {}  # the code, and where
 
     def _speaks_of_answers(self, table: Table) -> bool:
         texts = {text_key(answer.text) for answer in self.store.answers()} - {""}
         return any(
-            text_key(cell) in texts or (not cell.isdecimal() and self.matcher.knows(cell))
+            text_key(cell) in texts or (not cell.isdecimal() and self.matcher.by_id(cell))
             for _, cells in table.rows()
             for cell in cells
             if cell
@@ -110,8 +122,9 @@ class _Reader:
         matches = (self.matcher.find(survey, row) for row in survey.answers)
         numbers = list(chain(*{twins[0]: twins for twins in matches if twins}.values()))
         called_blind = BLIND in name.casefold()
-        if True in drawn:
-            return drawn[True] if called_blind or drawn[True].chances.keys() >= {*numbers} else None
+        if self.issue.samples:
+            holding = (own for own in self.issue.samples if own.chances.keys() >= {*numbers})
+            return next(holding, drawn.get(True) if called_blind else None)
         # Such as a blind sheet that was saved on its own.
         found = [s for s in self.store.samples() if s.is_random and s.chances.keys() == {*numbers}]
         if not found and called_blind and numbers:
@@ -139,7 +152,7 @@ class _Reader:
             return
         for row in survey.answers:
             cell = row.cells[column] if not row.codes else ""
-            numbers = self.matcher.with_text(row.id, fingerprint(row.text)) if cell else []
+            numbers = self.matcher.by_id(row.id, fingerprint(row.text)) if cell else []
             if numbers and cell not in self.store.guesses(numbers[0]):
                 self.applied.notes.append(
                     Message(
@@ -156,11 +169,13 @@ class _Reader:
         self, name: str, survey: Survey, strays: list[int], coder: str
     ) -> Iterator[tuple[Answer, Coding]]:
         table, origins = survey.table, Origins(survey, coder)
-        noted = [n for n, heading in enumerate(table.columns) if plain(heading) in _NOTES]
-        noted = list(dict.fromkeys((*noted, *strays)))
+        added = [n for n, heading in enumerate(table.columns) if plain(heading) not in _OURS]
+        added = added if self.issue.identity and table.columns[:2] == ["id", "text"] else []
+        noted = sorted({*note_columns(table), *strays, *added})
+        comments = cell_comments(table.path, table.sheet)
         settles = self.adjudicate or table.find(GIVEN) is not None
         for row in survey.answers:
-            note = " ".join(filter(None, (row.cells[n] for n in noted)))
+            note = " ".join(filter(None, (*(row.cells[n] for n in noted), comments.get(row.row))))
             codings = origins.read(row).codings
             if not codings:
                 self._check_strays(name, table, row, strays)
@@ -190,7 +205,9 @@ class _Reader:
         sample = self._sample(name, survey)
         for row, coding in self._codings(name, survey, strays, coder):
             numbers = self.matcher.find(survey, row)
-            if not numbers and coding.code:
+            if not numbers and self.removed.answer(row.id):
+                self.applied.removed += bool(coding.code)
+            elif not numbers and coding.code:
                 if self.strict:
                     raise table.error(
                         row.row,
@@ -203,9 +220,12 @@ class _Reader:
             if not numbers or self._is_repeat(name, table, row, coding._replace(answer=numbers[0])):
                 continue
             for number in numbers:
-                own = coding._replace(answer=number)
+                revision = self.matcher.revision(number, fingerprint(row.text))
+                own = coding._replace(answer=number, revision=revision)
                 if sample and number in sample.chances:
-                    own = own._replace(sample=sample.number, blind=sample.is_random)
+                    shown = self.issue.suggestions and not sample.is_random
+                    shown &= bool(self.store.guesses(number))
+                    own = own._replace(sample=sample.number, sight="seen" if shown else own.sight)
                 self.applied.codings.append(own)
 
     def _is_repeat(self, name: str, table: Table, row: Answer, coding: Coding) -> bool:
@@ -240,45 +260,26 @@ def _heading(table: Table, column: int) -> Message:
     return Message("column {n}, which has no heading", n=column + 1)
 
 
-def _save(store: Store, applied: Applied) -> None:
-    """Append what is new. Applying a file twice changes nothing."""
-    standing = {(c.answer, c.coder, c.kind): c for c in store.codings()}
-    new, replaced = [], Counter[str]()
-    for coding in applied.codings:
-        before = standing.get((coding.answer, coding.coder, coding.kind))
-        if before and before.code != coding.code:
-            replaced[coding.coder] += 1
-        elif before and coding.note in ("", before.note) and coding.sample in (None, before.sample):
-            continue
-        new.append(coding)
-    given = {coding.answer: coding.code for coding in new if coding.code}
-    if count := sum(
-        a.source == "unknown" and a.code != given[a.number] for a in store.listed(given)
-    ):
-        applied.notes.append(
-            Message(
-                "Codes of unknown source that give way to other ones: {n}.",
-                Remedy(
-                    "If a human gave them, first make a study with omt code TABLE --coder NAME.",
-                    "If a human gave them, import their table again with her name.",
-                ),
-                n=count,
-            )
-        )
-    store.add_codings(new)
-    applied.notes += [
-        Plural(
-            "{n} code takes the place of an earlier one by the coder {coder!r}.",
-            "{n} codes take the place of earlier ones by the coder {coder!r}.",
-            Remedy(
-                "If these are two coders, name each with --coder.",
-                "If these are two coders, read each file under a name of its own.",
-            ),
-            n=count,
-            coder=coder,
-        )
-        for coder, count in replaced.items()
-    ]
+def _displaced(store: Store, applied: Applied) -> list[Message]:
+    given = {coding.answer: coding.code for coding in applied.codings if coding.code}
+    count = sum(a.source == "unknown" and a.code != given[a.number] for a in store.listed(given))
+    note = Message(
+        "Codes of unknown source that give way to other ones: {n}.",
+        Remedy(
+            "If a human gave them, first make a study with omt code TABLE --coder NAME.",
+            "If a human gave them, import their table again with her name.",
+        ),
+        n=count,
+    )
+    return [note] if count else []
+
+
+def _addressee(store: Store, issue: Issue, origin: str) -> str:
+    """Whom a workbook was for; or her name now, if it was read before and she has been renamed."""
+    if not issue.coder or store.log.spelling(issue.coder) in store.log.coders():
+        return issue.coder
+    own = (c.coder for c in store.log.history() if workbook_of(c.origin) == workbook_of(origin))
+    return next(own, issue.coder)
 
 
 def apply_codes(
@@ -288,27 +289,33 @@ def apply_codes(
     strict: bool = True,
     adjudicate: bool = False,
     layout: Layout | None = None,
+    saving: bool = True,
 ) -> Applied:
     """Add the human codes on every sheet, hidden ones too: all of them, or none.
 
-    Unless `strict`, ids that the study lacks are listed rather than refused.
+    Unless `strict`, ids that the study lacks are listed rather than refused. Unless `saving`, only
+    the samples are added.
     """
     layout = layout or Layout()
     if isinstance(source, str | os.PathLike) and not layout.sheet:
         tables = open_sheets(Path(source), layout.encoding)
     else:
         tables = {layout.sheet or "": layout.open(source)}
-    path = next((table.path for table in tables.values()), source)
+    path = next((table.path for table in tables.values()), Path(str(source)))
     reader = _Reader(store, layout, strict, adjudicate)
     applied = reader.applied
     with store.database.transaction():
+        for table in filter(is_coding_table, tables.values()):
+            codings, notes = read_coding_table(store, table)
+            return Applied(codings, notes=notes)
         for name in [name for name, table in tables.items() if is_design(table)]:
-            samples, addressee = read_design(tables.pop(name), store, reader.matcher)
-            applied.samples += map(store.add_sample, samples)
-            coder = coder or addressee
-        for name, table in tables.items():
-            reader.read(name, table, store.spelling(coder or "") or UNNAMED, alone=len(tables) == 1)
-        if not applied.count and not applied.unmatched:
+            reader.issue = read_design(tables.pop(name), store, reader.matcher)
+        applied.samples += reader.issue.samples
+        origin = origin_of(path, reader.issue.identity)
+        name = coder or _addressee(store, reader.issue, origin)
+        for sheet, table in tables.items():
+            reader.read(sheet, table, store.log.spelling(name) or UNNAMED, alone=len(tables) == 1)
+        if not (applied.count or applied.unmatched or applied.removed):
             problem = Message(
                 "{path} has no human's code in its column 'code'.",
                 "Fill it in and save the file.",
@@ -325,7 +332,15 @@ def apply_codes(
                     path=path,
                 )
             raise OmtError(joined([problem, *applied.notes]))
-        _save(store, applied)
+        time = saved_at(path) if reader.issue.identity else ""
+        codings = [coding._replace(time=time, origin=origin) for coding in applied.codings]
+        applied.notes += _displaced(store, applied)
+        is_copy = any(map(is_answer_table, tables.values()))
+        applied.notes += merge(store, codings, bool(name), is_copy) if saving else []
+    if applied.removed:
+        applied.notes.append(
+            Message("Left out, as codes of removed people: {n}.", n=applied.removed)
+        )
     if loose := reader.matcher.unchecked:
         applied.notes.append(
             Message("Matched without their zeros, and no text to check: {names}", names=some(loose))

@@ -1,24 +1,54 @@
 """Draw answers for humans to code, each with its chance of inclusion."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from omt.errors import OmtError
+from omt.messages import Message, verbatim
 from omt.study.matching import text_key
 from omt.study.records import UNLEARNT, CodedAnswer, Design, Sample
 from omt.study.store import Store
 
 DOUBTFUL_BELOW = 0.5
 _DOUBTFUL_FLAGS = {"truncated", UNLEARNT, "unfamiliar"}
+_DESIGNS = {
+    "random": Message("Random sample of answers"),
+    "people": Message("Random sample of people"),
+    "doubtful": Message("Doubtful answers"),
+    "chosen": Message("Answers to learn from"),
+}
 
 
 def population(store: Store) -> Iterator[CodedAnswer]:
-    """What samples are drawn from: every answer given, doubtful and reviewed ones too."""
-    return (answer for answer in store.answers() if answer.is_given)
+    """What samples are drawn from: every answer given by someone who is included."""
+    return (answer for answer in store.answers() if answer.is_given and not answer.excluded)
+
+
+def inferred_frame(
+    given: Iterable[int], drawn: Collection[int], size: int, last: int
+) -> frozenset[int]:
+    """For a sample of which only the number of answers at the draw, and the last one, is known.
+
+    If empty answers have been filled in since, it is not known which, and the drawn ones stand for
+    themselves alone.
+    """
+    earlier = frozenset(number for number in given if number <= last)
+    return earlier.union(drawn) if len(earlier) <= size else frozenset(drawn)
+
+
+def restored(store: Store, sample: Sample, size: int, last: int) -> Sample:
+    """A sample that a file describes, as the study has it; or else added to the study."""
+    same = [own for own in store.samples() if own.design == sample.design]
+    for own in (own for own in same if own.chances.keys() == sample.chances.keys()):
+        return own
+    given = [answer.number for answer in population(store)]
+    frame = inferred_frame(given, sample.chances, size, last)
+    return store.add_sample(replace(sample, frame=frame))
 
 
 def usual_size(store: Store) -> int:
-    return min(200, max(1, store.size // 5))
+    return min(200, max(1, sum(1 for _ in population(store)) // 5))
 
 
 def _lot(seed: int, unit: object) -> bytes:
@@ -42,7 +72,7 @@ def _draw(store: Store, design: Design, size: int, seed: int) -> Sample:
     drawn = set(units[:size])
     members = [n for n in sorted(lots, key=lambda n: lots[n][0]) if lots[n][1] in drawn]
     chances = dict.fromkeys(members, min(1.0, size / len(units)))
-    return _stored(store, Sample(design, chances, len(lots), store.size, seed))
+    return _stored(store, Sample(design, chances, frozenset(lots), seed))
 
 
 def _stored(store: Store, sample: Sample) -> Sample:
@@ -76,5 +106,45 @@ def draw_doubtful(store: Store, below: float = DOUBTFUL_BELOW) -> Sample:
 
 def choose(store: Store, numbers: Iterable[int], design: Design = "chosen") -> Sample:
     """Answers picked on purpose. Each was certain to be included, and stands for itself alone."""
-    size = sum(1 for _ in population(store))
-    return _stored(store, Sample(design, dict.fromkeys(numbers, 1.0), size, store.size))
+    frame = frozenset(answer.number for answer in population(store))
+    return _stored(store, Sample(design, dict.fromkeys(numbers, 1.0), frame))
+
+
+def title(sample: Sample) -> Message:
+    if sample.name:
+        return verbatim(sample.name)
+    return Message("{design} ({n:d})", design=_DESIGNS[sample.design], n=sample.number)
+
+
+def find(store: Store, name: str) -> Sample:
+    """By its number or its name."""
+    for sample in store.samples():
+        if name.casefold() in (str(sample.number), sample.name.casefold() or None):
+            return sample
+    raise OmtError("{study} has no sample {name!r}.", study=store.name, name=name)
+
+
+def rename(store: Store, sample: Sample, name: str) -> None:
+    name = " ".join(name.split())
+    with store.database.transaction() as sql:
+        taken = {own.name.casefold() for own in store.samples() if own.number != sample.number}
+        if name and (name.casefold() in taken or name.isdecimal()):
+            raise OmtError("The sample needs a name of its own, and {name!r} is none.", name=name)
+        sql.execute("UPDATE samples SET name = ? WHERE number = ?", (name, sample.number))
+
+
+def size_now(store: Store, sample: Sample) -> int:
+    """Without the answers of people who have been excluded since."""
+    return sum(not answer.excluded for answer in store.listed(sample.chances))
+
+
+def is_begun(store: Store, sample: Sample) -> bool:
+    return any(c.sample == sample.number and c.code for c in store.log.unretracted())
+
+
+def discard(store: Store, sample: Sample) -> None:
+    """Dropping a sample for the sake of its result would bias the estimates."""
+    with store.database.transaction() as sql:
+        if is_begun(store, sample):
+            raise OmtError("Someone has coded in {name}, so it stays.", name=title(sample))
+        sql.execute("DELETE FROM samples WHERE number = ?", (sample.number,))

@@ -5,9 +5,12 @@ from typing import Literal, NamedTuple
 
 from omt.errors import OmtError
 from omt.scheme import LEVELS
+from omt.study.changes import compare
 from omt.study.database import Database
-from omt.study.importing import add_survey
+from omt.study.importing import save_changes
 from omt.study.origins import Origins, has_code_column, is_answer_table, kept_columns
+from omt.study.placing import Adding
+from omt.study.records import Contents
 from omt.study.store import Store
 from omt.survey.cells.reading import Source
 from omt.survey.cells.table import Table
@@ -24,11 +27,12 @@ Codes = Literal["required", "any", "ours"]
 class Reading(NamedTuple):
     survey: Survey
     origins: Origins | None  # None if only the answers are read
+    layout: Layout  # as it was given
 
-    def stored(self) -> Store:
+    def stored(self, how: Adding | None = None) -> Store:
         """As a temporary study."""
         store = Store(Database(), self.survey.table.path)
-        add_survey(store, *self)
+        save_changes(compare(store, self.survey, how or Adding()), self.layout, self.origins)
         return store
 
 
@@ -79,4 +83,31 @@ def read_source(
         survey, coded = _with_any_codes(table, layout)
     else:
         survey, coded = open_survey(table, layout), False
-    return Reading(survey, Origins(survey, coder) if coded else None)
+    return Reading(survey, Origins(survey, coder) if coded else None, layout)
+
+
+def _fitted(known: Layout, table: Table, contents: Contents) -> Layout:
+    """An earlier import's layout, less the single columns that this table lacks."""
+    singles = {name: own for name, own in vars(known).items() if name.endswith("_column")}
+    lacking = [name for name, own in singles.items() if own and not table.named(own)]
+    lacking += [] if contents.has_waves or known.wave_column else ["wave_column"]
+    lacking += ["code_columns"] if known.code_columns else []
+    return replace(known, **dict.fromkeys(lacking))  # type: ignore[arg-type]
+
+
+def read_further(
+    source: "Source | Table", given: Layout, contents: Contents, coder: str | None = None
+) -> Reading:
+    """Read an export as the study's earlier ones were read, with the variables that it has."""
+    layouts, errors = [*map(Layout.from_dict, contents.layouts), Layout()], []
+    for known in layouts:
+        try:
+            table = known.overridden_by(given).open(source)
+            layout = _fitted(known, table, contents).overridden_by(given)
+            own = [
+                variable.name for variable in contents.variables if variable.name in table.places
+            ]
+            return read_source(table, replace(layout, keep=(*own, *given.keep)), "any", coder)
+        except OmtError as error:
+            errors.append(error)
+    raise errors[0]

@@ -1,36 +1,23 @@
-"""A study's answers, model runs, codings and samples. Every statistic reads from here."""
+"""A study's answers, people, model runs and samples. Every statistic reads from here."""
 
 import json
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from omt.errors import OmtError
 from omt.files.variables import Variable
 from omt.messages import Message
-from omt.scheme import parse_label
 from omt.study import queries
-from omt.study.database import STUDY_FORMAT, Database
-from omt.study.migration import stored_note, stored_run
-from omt.study.records import (
-    BlindAnswer,
-    CodedAnswer,
-    Coding,
-    Contents,
-    Filter,
-    Kind,
-    Run,
-    Sample,
-)
+from omt.study.database import Database
+from omt.study.log import Log
+from omt.study.records import CodedAnswer, Contents, Filter, Participation, Run, Sample
 from omt.survey.answers import natural_key
-
-_STAMP = f"PRAGMA user_version = {STUDY_FORMAT}"  # wherever a message is stored
-_CODING = ", ".join(Coding._fields)
 
 
 class StoredAnswer(NamedTuple):
@@ -68,17 +55,21 @@ def pack(probabilities: Sequence[float]) -> bytes:
     return _packing(len(probabilities)).pack(*probabilities)
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def as_ranges(numbers: Iterable[int]) -> str:
+    runs = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    return json.dumps([(own[0][1], own[-1][1]) for own in (list(run) for _, run in runs)])
+
+
+def _from_ranges(text: str) -> frozenset[int]:
+    return frozenset(n for first, last in json.loads(text) for n in range(first, last + 1))
+
+
+def _with_tuples(stored: dict) -> dict:
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
 
 
 def _identity(run: Run) -> tuple[object, ...]:
     return run.model or run.kinds, run.variant, run.source, run.codes
-
-
-def _coding(row: tuple) -> Coding:
-    coding = Coding(*row)
-    return coding._replace(blind=bool(coding.blind))
 
 
 class Store:
@@ -87,10 +78,7 @@ class Store:
     def __init__(self, database: Database, name: Path) -> None:
         self.database = database
         self.name = name  # for messages
-
-    @classmethod
-    def open(cls, path: Path) -> "Store":
-        return cls(Database(path), path)
+        self.log = Log(database)
 
     def copy(self) -> "Store":
         """A temporary study with the same content."""
@@ -103,16 +91,13 @@ class Store:
     def contents(self) -> Contents:
         rows = self.database.rows("SELECT value FROM settings WHERE name = 'contents'")
         stored = json.loads(rows[0][0]) if rows else {}
-        stored["variables"] = [Variable(**variable) for variable in stored.get("variables", ())]
+        stored["variables"] = [Variable(**_with_tuples(v)) for v in stored.get("variables", ())]
         for name in ("findings", "notes"):
-            stored[name] = map(stored_note, stored.get(name, ()))
-        for name in ("variables", "summary", "findings", "notes"):
-            stored[name] = tuple(stored.get(name, ()))
-        return Contents(**stored)
+            stored[name] = list(map(Message.restored, stored.get(name, ())))
+        return Contents(**_with_tuples(stored))
 
     def describe(self, contents: Contents) -> None:
         with self.database.transaction() as sql:
-            sql.execute(_STAMP)
             value = json.dumps(asdict(contents), default=Message.stored)
             sql.execute("INSERT OR REPLACE INTO settings VALUES ('contents', ?)", (value,))
 
@@ -120,30 +105,51 @@ class Store:
 
     @property
     def size(self) -> int:
-        """Answers are numbered from 1 to this, and never removed."""
-        return self.database.rows("SELECT coalesce(max(number), 0) FROM answers")[0][0]
+        return self.database.rows("SELECT count(*) FROM answers")[0][0]
+
+    @property
+    def last_number(self) -> int:
+        """The highest that any answer has had."""
+        query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'answers'"
+        return self.database.rows(query)[0][0]
 
     def add_answers(self, answers: Iterable[StoredAnswer]) -> None:
         """An answer that is there already gets its text, flags and variables renewed."""
         with self.database.transaction() as sql:
             sql.executemany(
-                "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
-                "ON CONFLICT DO UPDATE SET "
+                "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0) "
+                "ON CONFLICT (number) DO UPDATE SET "
                 "text = excluded.text, flags = excluded.flags, run = coalesce(run, excluded.run), "
                 "kept = json_patch(kept, excluded.kept)",
                 answers,
             )
 
+    def revise(self, numbers: Iterable[int]) -> None:
+        """Before these answers get a corrected text: keep the old one, and drop models' codes."""
+        listed = {"numbers": json.dumps(list(numbers))}
+        with self.database.transaction() as sql:
+            for statement in (
+                "INSERT INTO earlier_texts SELECT number, revision, text FROM answers WHERE {}",
+                "UPDATE answers SET revision = revision + 1 WHERE {}",
+                "DELETE FROM predictions WHERE run IN (SELECT number FROM runs WHERE source = "
+                "'model') AND answer IN (SELECT number FROM answers WHERE {})",
+            ):
+                sql.execute(statement.format(queries.LISTED), listed)
+
+    def earlier_texts(self) -> list[tuple[int, int, str]]:
+        """Each with its answer's number and its revision."""
+        return self.database.rows("SELECT * FROM earlier_texts ORDER BY revision")
+
     def _coded(self, rows: Iterable[tuple]) -> Iterator[CodedAnswer]:
         forms = {run.number: (run.codes, _packing(len(run.codes))) for run in self.runs()}
         for row in rows:
-            flags, kept, code, source, human, disputed, model, sure, second, packed, run = row[6:-1]
+            flags, kept, code, source, human, disputed, model, sure, second, packed, run = row[6:17]
             codes, packing = forms[run] if packed else ((), _packing(0))
             yield CodedAnswer._make(
                 (
                     *row[:6], tuple(flags.split()), {} if kept == "{}" else json.loads(kept),
                     code, source, human, bool(disputed), model, sure, second,
-                    packing.unpack(packed or b""), codes, run, row[-1],
+                    packing.unpack(packed or b""), codes, run, *row[17:],
                 )
             )  # fmt: skip
 
@@ -169,8 +175,12 @@ class Store:
         people = defaultdict(list)
         for answer in self.answers():
             people[answer.participant, answer.wave].append(answer)
-        order = sorted(people, key=lambda names: [(natural_key(name), name) for name in names])
+        waves = {wave: place for place, wave in enumerate(self.contents.waves)}
+        order = sorted(people, key=lambda n: (natural_key(n[0]), n[0], waves.get(n[1], -1)))
         return [people[names] for names in order]
+
+    def participations(self) -> list[Participation]:
+        return [Participation(*row) for row in self.database.rows("SELECT * FROM people")]
 
     def count(self, wanted: Filter | None = None) -> int:
         clauses, parameters = queries.matching(wanted)
@@ -202,6 +212,8 @@ class Store:
             f"SELECT DISTINCT {column} FROM ({queries.coded()})", {"run": None}
         )
         runs = [] if whose == "human" else self.current_runs()
+        if whose != "model":  # also those that coders disagree on
+            rows += self.database.rows("SELECT DISTINCT code FROM standing")
         return {label for (label,) in rows if label}.union(*(run.codes for run in runs))
 
     # Model runs
@@ -209,8 +221,7 @@ class Store:
     def runs(self) -> list[Run]:
         runs = []
         for number, source, text in self.database.rows("SELECT * FROM runs ORDER BY number"):
-            stored = stored_run(json.loads(text))
-            stored |= {name: tuple(stored[name]) for name in ("codes", "kinds")}
+            stored = _with_tuples(json.loads(text))
             stored["training_data"] = Message.restored(stored["training_data"])
             runs.append(Run(**stored, source=source, number=number))
         return runs
@@ -229,10 +240,9 @@ class Store:
                 if _identity(earlier) == _identity(run):
                     return earlier.number
             described = {k: v for k, v in asdict(run).items() if k not in ("source", "number")}
-            query = "INSERT INTO runs VALUES (NULL, ?, ?) RETURNING number"
-            sql.execute(_STAMP)
             text = json.dumps(described, default=Message.stored)
-            return sql.execute(query, (run.source, text)).fetchone()[0]
+            query = "INSERT INTO runs VALUES (NULL, ?, ?)"
+            return sql.execute(query, (run.source, text)).lastrowid or 0
 
     def pending(self, run: int) -> dict[str, list[int]]:
         """What the run has yet to code: each distinct text, with its answers' numbers."""
@@ -257,7 +267,7 @@ class Store:
 
     def guesses(self, answer: int) -> list[str]:
         """The code that each run gave one answer."""
-        query = "SELECT code FROM predictions WHERE run IN (SELECT number FROM runs) AND answer = ?"
+        query = "SELECT code FROM predictions WHERE answer = ?"
         return [code for (code,) in self.database.rows(query, (answer,))]
 
     def predicted(self, run: int, flag: str = "") -> int:
@@ -272,82 +282,6 @@ class Store:
             AND NOT EXISTS (SELECT 1 FROM predictions WHERE run = a.run AND answer = a.number)"""
         return self.database.rows(query)[0][0]
 
-    # Codings
-
-    def codings(self, answer: int | None = None) -> list[Coding]:
-        """Each coder's last word on each answer, or on one: codes, skips and adjudications."""
-        which, parameters = ("", ()) if answer is None else ("WHERE answer = ?", (answer,))
-        query = f"SELECT {_CODING} FROM standing {which} ORDER BY number"
-        return [_coding(row) for row in self.database.rows(query, parameters)]
-
-    def history(self) -> list[Coding]:
-        """Every coding ever made, with those that were replaced or undone."""
-        query = f"SELECT {_CODING} FROM codings ORDER BY number"
-        return [_coding(row) for row in self.database.rows(query)]
-
-    def coders(self) -> list[str]:
-        query = "SELECT coder FROM standing GROUP BY coder ORDER BY min(number)"
-        return [coder for (coder,) in self.database.rows(query)]
-
-    def spelling(self, coder: str) -> str:
-        """The name as the study has it, so that anna and Anna are one coder."""
-        query = "SELECT coder FROM codings WHERE casefold(coder) = casefold(?) LIMIT 1"
-        known = self.database.rows(query, (coder.strip(),))
-        return known[0][0] if known else coder.strip()
-
-    def add_codings(self, codings: Iterable[Coding]) -> None:
-        now = _now()
-        with self.database.transaction() as sql:
-            sql.executemany(
-                "INSERT INTO codings VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
-                ((*coding[:7], coding.time or now) for coding in codings),
-            )
-
-    def record(
-        self,
-        answer: int,
-        coder: str,
-        code: str = "",
-        kind: Kind = "code",
-        note: str = "",
-        sample: int | None = None,
-        blind: bool = False,
-    ) -> None:
-        """Save one act of a coder, with the code as she typed it."""
-        try:
-            label = "" if kind == "skip" else parse_label(code)
-        except OmtError as error:
-            raise OmtError("Nothing was saved. {problem}", problem=error.message) from None
-        if not coder.strip() or not (label or kind == "skip"):
-            raise OmtError("Nothing was saved. A coding needs a coder's name and a code.")
-        self.add_codings([Coding(answer, self.spelling(coder), label, kind, note, sample, blind)])
-
-    def latest(self, coder: str) -> Coding | None:
-        """The coder's last coding that she has not undone."""
-        query = f"SELECT {_CODING} FROM unretracted WHERE coder = ? ORDER BY number DESC LIMIT 1"
-        return next(map(_coding, self.database.rows(query, (self.spelling(coder),))), None)
-
-    def undo(self, coder: str) -> Coding | None:
-        """Take back the coder's latest coding, and return it. What it replaced stands again."""
-        with self.database.transaction() as sql:
-            if last := self.latest(coder):
-                sql.execute(
-                    "INSERT INTO codings VALUES (?, ?, '', 'undo', '', NULL, 0, ?, NULL, ?)",
-                    (last.answer, last.coder, _now(), last.number),
-                )
-        return last
-
-    def waiting(self, coder: str, sample: int | None = None, limit: int = -1) -> list[BlindAnswer]:
-        """The answers of a sample, or of the study, that she has neither coded nor skipped."""
-        source, order = "answers AS a", "number"
-        if sample is not None:
-            source, order = f"sampled JOIN {source} ON answer = number AND sample = :s", "position"
-        query = f"""SELECT number, id, picture, text FROM {source} WHERE {queries.HAS_TEXT}
-            AND NOT EXISTS (SELECT 1 FROM unretracted WHERE answer = a.number AND coder = :coder)
-            ORDER BY {order} LIMIT :most"""
-        parameters = {"s": sample, "coder": self.spelling(coder), "most": limit}
-        return [BlindAnswer(*row) for row in self.database.rows(query, parameters)]
-
     # Samples
 
     def samples(self) -> list[Sample]:
@@ -357,29 +291,26 @@ class Store:
         for sample, answer, chance in self.database.rows(query):
             chances[sample][answer] = chance
         return [
-            Sample(design, chances[number], population, last, seed, bool(recorded), number)
-            for number, design, population, last, seed, recorded in drawn
+            Sample(design, chances[n], _from_ranges(frame), seed, bool(recorded), name, after, n)
+            for n, design, frame, seed, recorded, name, after in drawn
         ]
 
     def add_sample(self, sample: Sample) -> Sample:
-        """The sample with its number. The same answers in the same design are stored once."""
+        """The sample with its number. The same draw from the same answers is stored once."""
         with self.database.transaction() as sql:
             for earlier in self.samples():
                 same = earlier.chances.keys() == sample.chances.keys()
+                same &= earlier.frame >= sample.frame or not sample.is_random
                 if same and earlier.design == sample.design:
                     return earlier
-            (number,) = sql.execute(
-                "INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?) RETURNING number",
-                (
-                    sample.design,
-                    sample.population,
-                    sample.last_answer,
-                    sample.seed,
-                    sample.recorded,
-                ),
-            ).fetchone()
+            sample = replace(sample, after=self.log.last_number)
+            frame = as_ranges(sample.frame)
+            number = sql.execute(
+                "INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                (sample.design, frame, sample.seed, sample.recorded, sample.name, sample.after),
+            ).lastrowid
             sql.executemany(
                 "INSERT INTO sampled VALUES (NULL, ?, ?, ?)",
                 ((number, *drawn) for drawn in sample.chances.items()),
             )
-        return replace(sample, number=number)
+        return replace(sample, number=number or 0)

@@ -15,6 +15,8 @@ _PLAINLY_A_CODE = re.compile(r"[ALMF][ _./-]?[1-5]|AFF|ACH|POW", re.IGNORECASE)
 
 _OURS = {plain(name) for name in ("id", "text", SUGGESTED, "runner_up", "model_code", "confidence")}
 
+_NOTE = re.compile(r"(|(my|meine?)?(note|notiz|[ck]omment|(be|an)merkung|remark|hinweis)\w*)")
+
 _NAMING = ("participant", "wave", "picture", "question", "code", "motive", "level")
 
 
@@ -22,6 +24,12 @@ def is_uncoded(table: Table) -> bool:
     """Whether the usual columns for codes are empty, or not there."""
     columns = [c for role in ("code", "motive", "level") for c in table.for_role(role)]
     return not any(cells[column] for _, cells in table.rows() for column in columns)
+
+
+def note_columns(table: Table) -> list[int]:
+    """Those that are called so, or have no heading."""
+    found = (n for n, name in enumerate(table.columns) if _NOTE.fullmatch(plain(name)))
+    return [column for column in found if column not in kept_columns(table)]
 
 
 def stray_columns(table: Table) -> list[int]:

@@ -1,4 +1,4 @@
-"""A study as tables of answers and of codings."""
+"""A study as a table of answers."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,9 +12,10 @@ from omt.scheme import aspects, split_code
 from omt.study.columns import CODE_BY, labelled_sheet
 from omt.study.records import UNNAMED, CodedAnswer, Coding, Run
 from omt.study.store import Store
+from omt.study.variables import typed_values
 
 
-def _naming(store: Store) -> list[str]:
+def naming(store: Store) -> list[str]:
     contents = store.contents
     known = {
         "id": True,
@@ -30,7 +31,7 @@ class _Coders:
 
     def __init__(self, store: Store) -> None:
         self._codings: dict[int, list[Coding]] = defaultdict(list)
-        for coding in store.codings():
+        for coding in store.log.standing():
             if coding.code:
                 self._codings[coding.answer].append(coding)
         given = [coding for own in self._codings.values() for coding in own]
@@ -62,12 +63,13 @@ def _parts(code: str, codes: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _flags(answer: CodedAnswer) -> str:
-    return " ".join((*answer.flags, "disputed") if answer.disputed else answer.flags)
+    derived = ["disputed"] * answer.disputed + ["excluded"] * bool(answer.excluded)
+    return " ".join((*answer.flags, *derived))
 
 
 def answer_table(store: Store) -> Sheet:
     """A row for each answer, in input order. The rows are read as they are written."""
-    naming, contents, coders = _naming(store), store.contents, _Coders(store)
+    names, contents, coders = naming(store), store.contents, _Coders(store)
     runs = store.current_runs() or store.runs()[-1:] or [Run("", verbatim(""), ())]
     described = {run.number: str(run.training_data) for run in runs}
     by_number = {run.number: run for run in runs}
@@ -82,13 +84,16 @@ def answer_table(store: Store) -> Sheet:
         *(["model_code"] if with_models else []),
         *coders.columns,
     ]
+    excludes = any(own.rule or own.decision for own in store.participations())
+    results += ["excluded"] * excludes
 
     def rows() -> Iterator[list[Cell]]:
-        for a in store.answers():
+        answers = store.answers()
+        kept = [typed_values(variable, answers) for variable in contents.variables]
+        for a, *values in zip(answers, *kept, strict=True):
             run = by_number.get(a.run or 0, runs[-1])
-            row: list[Cell] = [getattr(a, name) for name in naming]
-            for variable in contents.variables:
-                row.append(variable.typed(a.kept.get(variable.name, "")))
+            row: list[Cell] = [getattr(a, name) for name in names]
+            row += values
             if contents.has_texts:
                 row.append(a.text)
             row += _parts(a.code, run.codes if a.source == "model" else ())
@@ -97,27 +102,6 @@ def answer_table(store: Store) -> Sheet:
             row += run.model, described[run.number], FORMAT_VERSION
             if with_models:
                 row += a.model_code, *coders.cells(a)
-            yield row
+            yield [*row, a.excluded] if excludes else row
 
-    return labelled_sheet(naming, contents.variables, results, rows())
-
-
-def coding_table(store: Store) -> Sheet:
-    """Everything that humans did, in order."""
-    naming, history = _naming(store), store.history()
-    standing = {coding.number for coding in store.codings()}
-    samples = {sample.number: sample for sample in store.samples()}
-    needed = {coding.answer for coding in history}
-    names = {
-        answer.number: [getattr(answer, name) for name in naming]
-        for answer in store.answers()
-        if answer.number in needed
-    }
-    rows: list[list[Cell]] = []
-    for c in history:
-        sample = samples.get(c.sample or 0)
-        drawn = (sample.design, sample.chances.get(c.answer)) if sample else ("", None)
-        act = (c.coder, c.kind, c.code, int(c.number in standing), c.note, int(c.blind))
-        rows.append([*names[c.answer], *act, c.sample, *drawn, c.time])
-    results = ["coder", "action", "given_code", "stands", "note", "blind"]
-    return labelled_sheet(naming, (), [*results, "sample", "design", "chance", "time"], rows)
+    return labelled_sheet(names, contents.variables, results, rows())

@@ -1,11 +1,10 @@
 """The researcher's own variables, which are carried through to every output."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from omt.blanks import is_missing
-from omt.files.variables import Variable, as_number
+from omt.files.variables import Variable
 from omt.survey.answers import is_personal
 from omt.survey.cells.names import plain
 from omt.survey.cells.table import Table
@@ -26,29 +25,11 @@ class Kept:
     withheld: list[int]  # identifying columns that a glob or range caught
 
     def values(self, cells: Sequence[str]) -> tuple[str, ...]:
-        """Among numbers, NA and the like are empty. A code such as -9 may be a value, and stays."""
-        if not self.columns:
-            return ()
-        pairs = zip(self.columns, self.variables, strict=True)
-        return tuple("" if _is_absent(cells[c], v) else cells[c] for c, v in pairs)
-
-
-def _is_absent(cell: str, variable: Variable) -> bool:
-    return variable.numeric and as_number(cell) is None
-
-
-def _numeric(table: Table, columns: list[int], footers: Collection[int]) -> set[int]:
-    numeric = set(columns)
-    for number, cells in table.rows() if columns else ():
-        if number not in footers:
-            numeric -= {
-                c for c in numeric if not is_missing(cells[c]) and as_number(cells[c]) is None
-            }
-    return numeric
+        return tuple(cells[column] for column in self.columns)
 
 
 def kept_variables(
-    table: Table, content: Content, patterns: Sequence[str], mapped: set[int], footers: set[int]
+    table: Table, content: Content, patterns: Sequence[str], mapped: set[int]
 ) -> Kept:
     """`mapped` columns are in the output already."""
     chosen = [select(table, pattern, "--keep", strict=True) for pattern in patterns if pattern]
@@ -61,9 +42,11 @@ def kept_variables(
         or any(map(is_personal, content.cells[column]))
     }
     columns = [column for column in caught if column not in withheld]
-    numeric = _numeric(table, columns, footers) - table.untyped
     variables = tuple(
-        Variable(table.keys[c], table.labels[c], table.value_labels[c], c in numeric)
+        Variable(
+            *(table.keys[c], table.labels[c], table.value_labels[c]),
+            declared=("kind", "missing") if c in table.untyped else (),
+        )
         for c in columns
     )
     return Kept(columns, variables, sorted(withheld))

@@ -38,7 +38,7 @@ class Survey:
 def read_survey(plan: Plan, content: Content, layout: Layout) -> Survey:
     table, roles = plan.table, plan.roles
     footers = footer_rows(table, plan.answer_columns)
-    kept = kept_variables(table, content, layout.keep, plan.mapped, footers)
+    kept = kept_variables(table, content, layout.keep, plan.mapped)
     answers = list(Rows(plan, kept, footers).answers())
     if plan.coder is not None:
         answers = with_coders_merged(answers, plan.coder)

@@ -15,7 +15,8 @@ from typing import Any, Self
 from omt import __version__
 from omt.corpus import SPLITS, Corpus
 from omt.errors import OmtError
-from omt.files import atomic_folder, check_output_folder, read_json, write_json
+from omt.files import atomic_folder, read_json, write_json
+from omt.files.guard import check_output_folder
 from omt.hub.cards import behaviour, write_card
 from omt.hub.licences import encoder_terms, inherited_terms
 from omt.inference.coder import Coder

@@ -3,10 +3,11 @@
 import numpy as np
 
 
-def icc(scores: np.ndarray) -> tuple[float, list[float]] | None:
+def icc(scores: np.ndarray, independent: int | None = None) -> tuple[float, list[float]] | None:
     """ICC(A,1) and its 95% interval, after McGraw and Wong (1996); None where undefined.
 
     Two-way, absolute agreement, single coder. `scores` has a row a person, a column a coder.
+    With a row for each of her waves, the interval counts the `independent` people alone.
     """
     from scipy.special import fdtri
 
@@ -26,7 +27,9 @@ def icc(scores: np.ndarray) -> tuple[float, list[float]] | None:
         freedom = (a * bias + b * error) ** 2 / (
             (a * bias) ** 2 / (k - 1) + (b * error) ** 2 / ((n - 1) * (k - 1))
         )
-        low, high = fdtri(n - 1, freedom, 0.975), fdtri(freedom, n - 1, 0.975)
+        rows = max(1, (independent or n) - 1)
+        freedom *= rows / (n - 1)
+        low, high = fdtri(rows, freedom, 0.975), fdtri(freedom, rows, 0.975)
         noise = k * bias + (k * n - k - n) * error
         interval = [
             n * (between - low * error) / (low * noise + n * between),

@@ -1,6 +1,7 @@
 """95% intervals that stay honest when events are few."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,6 +22,25 @@ def quantile(freedom: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(max(freedom, 1), 0.975))
+
+
+def p_value(interval: Interval, freedom: float) -> float | None:
+    """Two-sided, against 0. It is under 0.05 just if the interval leaves out 0."""
+    from scipy.special import stdtr
+
+    estimate, low, high = interval
+    if low is None or high is None or low == high:
+        return None
+    margin = max(estimate - low if estimate > 0 else high - estimate, 1e-12)
+    return float(2 * stdtr(max(freedom, 1), -quantile(freedom) * abs(estimate) / margin))
+
+
+def holm(values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p for each of a family of tests."""
+    order = np.argsort(values)
+    adjusted = np.empty(len(values))
+    adjusted[order] = np.maximum.accumulate(np.sort(values) * np.arange(len(values), 0, -1))
+    return adjusted.clip(max=1).tolist()
 
 
 def lean(values: np.ndarray) -> float:

@@ -6,7 +6,8 @@ predicts, plus the design-weighted figure for what it gets wrong in the human sa
 (Angelopoulos et al. 2023; Egami et al. 2023).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Contrast:
 
     columns: np.ndarray
     vector: np.ndarray
+    blocks: np.ndarray | None = None  # each answer's picture, if the contrast is within pictures
 
     @property
     def weights(self) -> np.ndarray:
@@ -48,6 +50,34 @@ def slope(values: np.ndarray) -> Contrast:
     centre, spread = values[known].mean(), values[known].std()
     columns = np.column_stack([known, np.where(known, (values - centre) / spread, 0)])
     return Contrast(columns, np.array([0, 1 / spread]))
+
+
+def _centred(values: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    return values - (np.bincount(blocks, values) / np.bincount(blocks).clip(1))[blocks]
+
+
+def within(contrast: Contrast, pictures: np.ndarray) -> Contrast | None:
+    """The comparison with a fixed effect for each picture; None if they tell its sides apart.
+
+    Its weights become one more column, so that a small sample need not fit every picture.
+    """
+    columns, plain = contrast.columns, contrast.weights
+    blocks = np.where(columns.any(1), pictures + 1, 0)
+    centred = np.column_stack([_centred(column, blocks) for column in columns.T])
+    weights = centred @ np.linalg.pinv(centred.T @ centred, rcond=1e-10) @ contrast.vector
+    if not np.allclose(weights @ columns, contrast.vector, atol=1e-6 * abs(contrast.vector).max()):
+        return None
+    if abs(shift := weights - plain).max() < 1e-9 * abs(plain).max():
+        return replace(contrast, blocks=blocks)
+    columns = np.column_stack([columns, shift / abs(shift).max()])
+    return Contrast(columns, weights @ columns, blocks)
+
+
+class Fit(NamedTuple):
+    interval: Interval
+    se: float
+    freedom: float
+    level: float  # the mean outcome of the answers that take part
 
 
 def tuned_power(outcomes: np.ndarray, predictions: np.ndarray, design: Design) -> float:
@@ -91,7 +121,10 @@ class Estimator:
         sample, stands_for = self.columns[drawn], 1 / design.chances[drawn]
         weighted = sample.T * stands_for
         self._fit = np.linalg.pinv(weighted @ sample) @ weighted
-        self._fit_all = np.linalg.pinv(self.columns.T @ self.columns) @ self.columns.T
+        self.blocks, self._terms = contrast.blocks, self.columns
+        if contrast.blocks is not None:
+            self._terms = np.column_stack([_centred(c, contrast.blocks) for c in self.columns.T])
+        self._fit_all = np.linalg.pinv(self._terms.T @ self._terms, rcond=1e-10) @ self._terms.T
         # Scaled so that the sample reproduces the study's groups, or its values of the variable.
         self._drawn_weights = self.weights[uncertain] @ self.columns[uncertain] @ self._fit
         self._drawn_inflation = _inflation(sample, stands_for, design.units[drawn])
@@ -104,6 +137,15 @@ class Estimator:
         population: Population = "study",
         power: float | None = None,
     ) -> Interval:
+        return self.fit(outcomes, predictions, population, power).interval
+
+    def fit(
+        self,
+        outcomes: np.ndarray,
+        predictions: np.ndarray | None = None,
+        population: Population = "study",
+        power: float | None = None,
+    ) -> Fit:
         """Outcomes lie from 0 to 1, and are read only where coded. Without predictions, this is
         the estimate from the human codes alone."""
         design, drawn = self.design, self.design.drawn
@@ -118,14 +160,14 @@ class Estimator:
         variance, freedom, margins = self._coding_error(residuals)
         fixed = design.coded
         if population == "people":
-            wider = self._total_error(filled, residuals, variance, freedom)
+            variance, freedom, wider = self._total_error(filled, residuals, variance, freedom)
             margins = max(margins[0], wider[0]), max(margins[1], wider[1])
             fixed = np.zeros_like(fixed)
         estimate = float(np.clip(self.weights @ filled, *self._range(outcomes, design.coded)))
         least, most = self._range(outcomes, fixed)
-        return Interval(
-            estimate, max(least, estimate - margins[0]), min(most, estimate + margins[1])
-        )
+        ends = max(least, estimate - margins[0]), min(most, estimate + margins[1])
+        level = float(filled[self.columns.any(1)].mean())
+        return Fit(Interval(estimate, *ends), variance**0.5, freedom, level)
 
     def _range(self, outcomes: np.ndarray, fixed: np.ndarray) -> tuple[float, float]:
         """What the figure can be at all, given the outcomes that are `fixed`."""
@@ -143,10 +185,11 @@ class Estimator:
 
     def _total_error(
         self, filled: np.ndarray, residuals: np.ndarray, coding: float, coding_freedom: float
-    ) -> tuple[float, float]:
-        """The margins from sampling people and then coding a sample, clustered by person."""
+    ) -> tuple[float, float, tuple[float, float]]:
+        """The same from sampling people and then coding a sample, clustered by person."""
         design, drawn = self.design, self.design.drawn
-        deviations = (filled - self.columns @ (self._fit_all @ filled)) * self._inflation
+        filled = filled if self.blocks is None else _centred(filled, self.blocks)
+        deviations = (filled - self._terms @ (self._fit_all @ filled)) * self._inflation
         terms = self.weights * deviations
         terms[drawn] += self._drawn_weights * residuals
         totals = np.bincount(design.people, terms)
@@ -159,4 +202,4 @@ class Estimator:
         weights = self.weights * design.certain
         weights[drawn] = self._drawn_weights
         deviations[drawn] = residuals
-        return _margins(variance, freedom, weights, deviations)
+        return variance, freedom, _margins(variance, freedom, weights, deviations)

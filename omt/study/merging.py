@@ -1,0 +1,102 @@
+"""Add a file's human codes to those that a study has. The newest, by when it was made, counts."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from omt.errors import OmtError
+from omt.messages import Message, Plural, Remedy
+from omt.study.records import UNNAMED, Coding
+from omt.study.store import Store
+
+
+def origin_of(path: Path, workbook: str = "") -> str:
+    """Tells files apart, and copies of one review workbook from others, without naming them."""
+    parts = (str(path.resolve()) if path.is_file() else "", workbook)
+    return "/".join(
+        part and hashlib.sha256(ascii(part).encode()).hexdigest()[:12] for part in parts
+    )
+
+
+def workbook_of(origin: str) -> str:
+    return origin.partition("/")[2]
+
+
+def _place(coding: Coding) -> tuple[int, str, str]:
+    """Within which a later coding replaces an earlier one."""
+    coder = "" if coding.kind == "adjudication" else coding.coder.casefold()
+    return coding.answer, coder, coding.kind
+
+
+def _is_another_file(before: Coding, coding: Coding) -> bool:
+    one, other = (own.origin.partition("/")[0] for own in (before, coding))
+    return not one or one != other
+
+
+def _repeats(before: Coding, coding: Coding) -> bool:
+    """Unless it adds a note, or shows that the code was given blind or in a sample."""
+    adds = coding.sample not in (None, before.sample) or (coding.blind and not before.blind)
+    adds &= bool(workbook_of(coding.origin))
+    return before.code == coding.code and coding.note in ("", before.note) and not adds
+
+
+def merge(store: Store, codings: Sequence[Coding], named: bool, is_copy: bool) -> list[Message]:
+    """Applying a file twice changes nothing, even after corrections.
+
+    `named` is whether the user has said who coded. A table that omt wrote `is_copy` of the codes.
+    """
+    standing = {_place(coding): coding for coding in store.log.standing()}
+    history = store.log.history()
+    read = {(_place(c), c.code, c.note, workbook_of(c.origin)) for c in history}
+    ever = {(coding.answer, coding.coder.casefold(), coding.code) for coding in history}
+    new, replaced, outdated = [], Counter[str](), 0
+    for coding in codings:
+        before, workbook = standing.get(_place(coding)), workbook_of(coding.origin)
+        differs = not before or before.code != coding.code
+        is_older = bool(before and coding.time and coding.time < before.time)
+        was_read = bool(workbook) and (_place(coding), coding.code, coding.note, workbook) in read
+        edited_back = before and differs and workbook_of(before.origin) == workbook and not is_older
+        copied = is_copy and coding.sight != "seen"
+        copied &= (coding.answer, coding.coder.casefold(), coding.code) in ever
+        if before and _repeats(before, coding):
+            continue
+        if before and differs and coding.kind == "code" and coding.coder == UNNAMED and not named:
+            if (
+                _is_another_file(before, coding)
+                and not (was_read and not edited_back)
+                and not copied
+            ):
+                raise OmtError(
+                    "The file and the study give the answer {id!r} different codes, and neither "
+                    "names its coder. Nothing was saved.",
+                    Remedy(
+                        "For a second coder, give --coder NAME. To correct the first, give --coder "
+                        "{unnamed}.",
+                        "Give the coder's name.",
+                    ),
+                    id=store.answer(coding.answer).id,
+                    unnamed=UNNAMED,
+                )
+        if copied or (was_read and not edited_back):
+            outdated += differs and bool(coding.code)
+            continue
+        new.append(coding)
+        outdated += differs and is_older
+        replaced[coding.coder] += bool(before) and differs and not is_older
+    store.log.add(new)
+    notes: list[Message] = [
+        Plural(
+            "{n} code takes the place of an earlier one by the coder {coder!r}.",
+            "{n} codes take the place of earlier ones by the coder {coder!r}.",
+            n=count,
+            coder=coder,
+        )
+        for coder, count in (+replaced).items()
+    ]
+    kept = Plural(
+        "{n} code of the file has been corrected since. The correction stands.",
+        "{n} codes of the file have been corrected since. The corrections stand.",
+        n=outdated,
+    )
+    return [*notes, kept] if outdated else notes
