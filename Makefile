@@ -7,9 +7,9 @@ LOWEST := .venv/lowest
 SITE := import sysconfig; print(sysconfig.get_path('purelib'))
 # What the widget fetches from a CDN. Its test serves these copies instead.
 WIDGET_PACKAGES := @huggingface/transformers@4.3.2 onnxruntime-web@1.31.0-dev.20260914-8d85527a0
-TEST_NEEDS := .venv/installed-dev .venv/transformers-4 .venv/npm browser
+TEST_NEEDS := .venv/installed-dev .venv/transformers-4 .venv/npm browser r
 
-.PHONY: app demo starter cards catalogue test test-lowest lint browser
+.PHONY: app demo starter cards catalogue test test-lowest lint browser r
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -59,6 +59,12 @@ browser:
 	@command -v chromium >/dev/null \
 	  || (apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium) >/dev/null \
 	  || echo "Install Chromium to run the browser tests."
+
+# The exported R script is run in R. Outside CI its tests are skipped if R cannot be installed.
+r:
+	@command -v Rscript >/dev/null \
+	  || (apt-get update -qq && apt-get install -y -qq --no-install-recommends r-base-core) >/dev/null \
+	  || echo "Install R to test the exported script."
 
 # The oldest transformers that a published model supports. Its tests put this first on the path.
 .venv/transformers-4: tests/transformers-4.txt | $(BIN)/python

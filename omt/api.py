@@ -54,6 +54,8 @@ class Columns(TypedDict, total=False):
     answers: str | Sequence[str]
     wave_answers: Sequence[str]
     per_picture: int
+    questions: str | Sequence[int]
+    accept: bool
     code_columns: str | Sequence[str]
     keep: str | Sequence[str]
     sheet: str

@@ -1,5 +1,7 @@
 """What programs and people write where there is no answer."""
 
+import re
+
 SPREADSHEET_ERRORS = {
     "#NAME?",
     "#VALUE!",
@@ -24,12 +26,25 @@ MISSING = {
     ),
 }
 
+# In place of a text, these too mean that none was given. In a variable they may be values.
+_SKIPPED = re.compile(
+    r"(0|-\d{1,4}|9{1,3}[789]|66|77|88|888)([.,]0+)?"
+    r"|[(\[<]?((frage )?übersprungen|nicht (beantwortet|angezeigt|gestellt)|unbeantwortet"
+    r"|skipped|not (answered|shown|displayed)|unanswered|missing)[)\]>]?",
+    re.IGNORECASE,
+)
+
 FILLERS = "-\u2013\u2014_.,?!/… \t\n"
 
 
 def is_missing(cell: str) -> bool:
     """Whether a program wrote this for a cell that holds nothing."""
     return cell in MISSING
+
+
+def is_skipped(cell: str) -> bool:
+    """Whether a program wrote this for an open question that was not answered."""
+    return cell in MISSING or bool(_SKIPPED.fullmatch(cell))
 
 
 def is_empty(text: str) -> bool:

@@ -21,6 +21,7 @@ from omt import OmtError
 from omt.files import check_output_file
 from omt.files.formulas import guard, unguard
 from omt.files.tables import SUFFIXES, Sheet, check_capacity, write_table
+from omt.files.variables import Variable
 from omt.survey.cells import limits
 from omt.survey.cells.reading import open_table
 
@@ -71,7 +72,7 @@ def test_any_bytes_give_a_table_or_a_clear_error(data, start):
             assert all(len(row) == len(header) for row in rows)
 
 
-@given(st.text(max_size=8))
+@given(st.text(max_size=8) | st.text("'\n=-a,", max_size=8))
 def test_the_formula_guard_is_reversible(text):
     assert unguard(guard(text)) == text
     assert not guard(text).lstrip().startswith(tuple("=+-@"))
@@ -357,7 +358,7 @@ def test_spss_ids_are_numeric_unless_that_would_change_one(tmp_path):
         columns,
         [["101", "007", 1, 0.5, "a"], ["9", "8", None, 1, None]],
         labels={"group": "Arm"},
-        value_labels={"group": {"1": "Kontrolle"}},
+        variables={"group": Variable("group", value_labels={"1": "Kontrolle"}, numeric=True)},
     )
     write_table(tmp_path / "t.sav", sheet)
     data, meta = pyreadstat.read_sav(tmp_path / "t.sav")

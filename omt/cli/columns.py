@@ -27,6 +27,8 @@ _OPTIONS = {
         "WAVE=COLUMNS",
     ),
     "per_picture": (int, "Questions for each picture.", None),
+    "questions": (str, "Which of each picture's questions to code.", "1,2,3"),
+    "accept": (bool, "Read the file as the command proposed when it stopped.", None),
     "code_columns": (str, "The columns that hold a lab's own codes.", _SEVERAL),
     "keep": (list[str], "Your own variables to carry along, as 'age,group'.", _SEVERAL),
     "sheet": (str, "The workbook's sheet.", None),
@@ -43,12 +45,13 @@ OF_CODES = (
     "encoding",
     "layout",
 )
-OF_CORPUS = ("text_column", "participant_column", "sheet")
+OF_CORPUS = ("text_column", "participant_column", "sheet", "accept")
 
 
 def _parameter(name: str) -> Parameter:
     kind, text, metavar = _OPTIONS[name]
-    option: Any = Annotated[kind | None, Option(help=text, metavar=metavar)]
+    flag = [f"--{name}"] if kind is bool else []  # without a --no- twin
+    option: Any = Annotated[kind | None, Option(*flag, help=text, metavar=metavar)]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)
 
 

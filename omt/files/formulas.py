@@ -6,9 +6,9 @@ at its own. So a formula could also begin after any separator or line break with
 
 import re
 
-_FORMULA = r"""(?:\A(?='*\s*[=+\-@])|(?<=[;,\t\n])(?='*"?(?:[=@]|[+\-][ +\-]*[\w(])))"""
+_FORMULA = r"""(?:\A(?=['\s]*[=+\-@])|(?<=[;,\t\n])(?='*"?(?:[=@]|[+\-][ +\-]*[\w(])))"""
 _UNGUARDED = re.compile(_FORMULA)
-_GUARDED = re.compile(_FORMULA + "'")
+GUARD = re.compile(_FORMULA + "'")
 _SIGN = re.compile(r"[=+\-@]")
 
 
@@ -17,4 +17,4 @@ def guard(text: str) -> str:
 
 
 def unguard(text: str) -> str:
-    return _GUARDED.sub("", text) if "'" in text else text
+    return GUARD.sub("", text) if "'" in text else text

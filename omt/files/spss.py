@@ -6,12 +6,14 @@ from pathlib import Path
 
 from omt.errors import OmtError, first_line
 from omt.files.sheet import Sheet, shortened
-from omt.files.variables import Cell, as_number
+from omt.files.variables import Cell, Variable, as_number
 from omt.scheme import CODES, LEVELS, MOTIVE_NAMES, code_name
 
 _IDS = ("id", "participant", "wave", "picture")
 _RESERVED = {"all", "and", "by", "eq", "ge", "gt", "le", "lt", "ne", "not", "or", "to", "with"}
 _LONGEST_NAME, _LONGEST_LABEL, _LONGEST_VALUE_LABEL = 58, 255, 120  # bytes
+_MOST_MISSING, _LONGEST_MISSING = 3, 8  # values; bytes
+_NUMBERED = (*_IDS, "sample", "blind", "stands", "format_version")  # whose numbers only name
 _CODE_LABELS = {code: code_name(code) for code in (*CODES, *MOTIVE_NAMES)}
 _VALUE_LABELS = {
     "motive": MOTIVE_NAMES,
@@ -52,6 +54,19 @@ def _value_labels(labels: Mapping[str, str], textual: bool) -> dict[str | int | 
     return {value: _cut(text, _LONGEST_VALUE_LABEL) for value, text in keyed if value is not None}
 
 
+def _measure(column: str, own: Variable | None, textual: bool) -> str:
+    is_amount = own.kind == "number" if own else column not in _NUMBERED
+    return "scale" if is_amount and not textual else "nominal"
+
+
+def _missing(own: Variable | None, textual: bool) -> list[str | int | float]:
+    """As many as SPSS takes. It counts an empty string as a value unless it is told otherwise."""
+    codes = own.missing if own else ()
+    short = ["", *(code for code in codes if len(code.encode()) <= _LONGEST_MISSING)]
+    values = short if textual else [n for n in map(as_number, codes) if n is not None]
+    return list(dict.fromkeys(values))[:_MOST_MISSING]
+
+
 def write_spss(path: Path, sheet: Sheet) -> None:
     import pandas as pd
     import pyreadstat
@@ -59,13 +74,16 @@ def write_spss(path: Path, sheet: Sheet) -> None:
     names = _legal_names(sheet.columns)
     columns = list(zip(*sheet.rows, strict=True)) or [()] * len(names)
     usual = {**_VALUE_LABELS, **dict.fromkeys(sheet.code_columns, _CODE_LABELS)}
-    data, value_labels, formats = {}, {}, {}
+    data, value_labels, formats, measures, missing = {}, {}, {}, {}, {}
     for name, column, cells in zip(names, sheet.columns, columns, strict=True):
         values = _typed(column, cells)
         textual = any(isinstance(value, str) for value in values[:1])
         data[name] = pd.Series(values, dtype=object if textual else float)
         own = sheet.variables.get(column)
         labels = own.value_labels if own else usual.get(column, {}) if textual else {}
+        measures[name] = _measure(column, own, textual)
+        if codes := _missing(own, textual):
+            missing[name] = codes
         if labels:
             value_labels[name] = _value_labels(labels, textual)
         if not textual:
@@ -79,6 +97,8 @@ def write_spss(path: Path, sheet: Sheet) -> None:
             column_labels=[_cut(sheet.labels.get(c) or c, _LONGEST_LABEL) for c in sheet.columns],
             variable_value_labels=value_labels,  # type: ignore[arg-type]  # text keys work too
             variable_format=formats,
+            variable_measure=measures,
+            missing_ranges=missing,  # type: ignore[arg-type]
         )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise OmtError(

@@ -2,9 +2,11 @@
 
 import json
 import logging
+import re
 from pathlib import Path
 
 from omt.files import write_text
+from omt.files.formulas import GUARD
 from omt.files.sheet import Sheet
 from omt.files.tables import write_table
 from omt.messages import Message
@@ -14,7 +16,26 @@ logger = logging.getLogger(__name__)
 
 _FIRST_LINE = "# Written by omt-coder. Run it in the table's folder; add your own code at the end."
 _LAST_LINE = "summary(omt)"
-_AS_TEXT = ("id", "participant", "wave", "picture", "motive", "level", "code", "model_code")
+_AS_TEXT = (
+    *("id", "participant", "wave", "picture", "text", "motive", "level", "code", "runner_up"),
+    *("model_code", "given_code", "flag", "model", "coder", "coded_by", "note"),
+)
+_FUNCTIONS = r"""
+# Every cell as text, in any locale, without the ' that keeps a spreadsheet from seeing a formula.
+read_cells <- function(file, sep) {
+  cells <- read.csv(
+    file, header = FALSE, sep = sep, colClasses = "character", na.strings = "", encoding = "UTF-8"
+  )
+  cells[] <- lapply(cells, gsub, pattern = GUARD, replacement = "", perl = TRUE)
+  names(cells) <- sub("^\ufeff", "", unlist(cells[1, ]))
+  data.frame(cells[-1, , drop = FALSE], row.names = NULL, check.names = FALSE)
+}
+
+as_numbers <- function(cells) {
+  plain <- is.na(cells) | grepl("^-?(0|[1-9][0-9]*)([.,][0-9]+)?$", cells)
+  if (all(plain)) as.numeric(chartr(",", ".", cells)) else cells
+}
+"""
 _CODE_NAMES = {code: code_name(code) for code in CODES}
 _VALUES = {
     "motive": MOTIVE_NAMES,
@@ -34,18 +55,25 @@ def companions(path: Path) -> tuple[Path, Path]:
 
 
 def _quoted(text: str) -> str:
-    """An R string."""
-    return json.dumps(text, ensure_ascii=False)
+    """An R string in ASCII, which means the same in every locale."""
+    spelt = json.dumps(text, ensure_ascii=False)
+    return re.sub(r"[^ -~]", lambda sign: f"\\U{ord(sign[0]):08x}", spelt)
+
+
+def _file_name(path: Path) -> str:
+    """Not escaped: R could not turn an umlaut into the file's name in every locale."""
+    return json.dumps(path.name, ensure_ascii=False)
 
 
 def _read_delimited(path: Path, sheet: Sheet, german: bool) -> str:
     separator = "\t" if path.suffix.lower() == ".tsv" else ";" if german else ","
-    textual = [c for c in sheet.columns if c in _AS_TEXT or c in sheet.code_columns]
-    classes = ", ".join(f'{_quoted(column)} = "character"' for column in textual)
+    textual = {*_AS_TEXT, *sheet.code_columns} - sheet.variables.keys()
+    textual |= {column for column, own in sheet.variables.items() if not own.numeric}
+    names = ", ".join(_quoted(column) for column in sheet.columns if column in textual)
     return (
-        f"read.csv(\n  file, sep = {_quoted(separator)}, dec = {_quoted(',' if german else '.')}, "
-        f'na.strings = "", check.names = FALSE,\n'
-        f'  fileEncoding = "UTF-8-BOM", colClasses = c({classes})\n)'
+        f"read_cells(file, {_quoted(separator)})\n"
+        f"numbers <- !names(omt) %in% c({names})\n"
+        "omt[numbers] <- lapply(omt[numbers], as_numbers)"
     )
 
 
@@ -72,11 +100,11 @@ def write_codebook(path: Path, sheet: Sheet, german: bool = False) -> None:
     reader = _READERS.get(path.suffix.lower()) or _read_delimited(path, sheet, german)
     lines = [
         _FIRST_LINE,
-        f"file <- {_quoted(path.name)}",
+        _FUNCTIONS.replace("GUARD", _quoted(f"(*UCP){GUARD.pattern}")),
+        f"file <- {_file_name(path)}",
         f"omt <- {reader}",
         "",
-        f"codebook <- read.csv({_quoted(codebook.name)}, sep = {_quoted(';' if german else ',')}, "
-        'fileEncoding = "UTF-8-BOM")',
+        f"codebook <- read_cells({_file_name(codebook)}, {_quoted(';' if german else ',')})",
         'for (i in seq_along(omt)) attr(omt[[i]], "label") <- codebook$meaning[i]',
         _LAST_LINE,
     ]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from types import MappingProxyType
 from typing import NamedTuple
 
-from omt.blanks import FILLERS, MISSING, SPREADSHEET_ERRORS
+from omt.blanks import FILLERS, SPREADSHEET_ERRORS, is_skipped
 
 PERSON_FLAGS = ("duplicate_id", "missing_id", "unfinished", "test_run", "footer")
 
@@ -17,7 +17,8 @@ _NON_ANSWER = re.compile(
     r"|keine? (?:angaben?|antwort|kommentar|meinung)|k ?a|k ?p|n ?a|idk|(?:gar )?(?:nichts|nix)"
     r"|(?:(?:dazu|da|mir) )*f(?:ä|ae)llt (?:(?:mir|dazu|leider) )*(?:nichts|nix) (?:dazu )?ein"
     r"|kann (?:ich|man) nicht (?:sagen|beurteilen)|(?:i )?don ?t know|no idea"
-    r"|s ?o|siehe oben|dito|test|asdf\w*|x+"
+    r"|s ?o|siehe oben|dito|test|asdf\w*|x+|kein(?:e|er|s)?|nein|none|nothing|no answer|leer|fehlt"
+    r"|entf(?:ä|ae)llt|[\d ]+"
 )
 _LONGEST_NON_ANSWER = 45
 _PUNCTUATION = re.compile(r"[\W_]+")
@@ -58,7 +59,7 @@ def join_cells(cells: Sequence[str]) -> tuple[str, tuple[str, ...]]:
         return cells[0], ()
     text, said, non_answers = "", 0, 0
     for cell in cells:
-        if cell in MISSING:
+        if is_skipped(cell):
             continue
         if text:
             text += " " if text[-1] in ".!?…,;:" else ". "

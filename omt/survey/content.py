@@ -49,6 +49,11 @@ class Content:
         )
         return 2 * worded >= len(cells) > 0
 
+    def has_words(self, column: int) -> bool:
+        """Whether any of it could be an answer, and not a number, an id or a ticked option."""
+        worded = [c for c in self.cells[column] if _LETTERS.search(c)]
+        return not all(_MACHINE_MADE.fullmatch(c) or _OPTION.fullmatch(c) for c in worded)
+
     def is_prose(self, column: int) -> bool:
         cells = self.cells[column]
         return self.is_text(column) and sum(len(cell.split()) for cell in cells) > 2 * len(cells)

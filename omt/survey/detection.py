@@ -1,6 +1,8 @@
 """Propose how to read a table of answers, from what the Layout leaves open."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from omt.errors import OmtError
 from omt.messages import Remedy
@@ -11,6 +13,7 @@ from omt.survey.pictures import AmbiguousError
 from omt.survey.plan import WHOLE_ROW, Plan
 from omt.survey.roles import column_for, long_roles, wide_roles
 from omt.survey.selection import select
+from omt.survey.tools import own_columns
 from omt.survey.wide import WideReader
 
 
@@ -66,12 +69,25 @@ def long_plan(table: Table, layout: Layout, texts: list[int]) -> Plan:
     return Plan(table, roles, {WHOLE_ROW: texts}, joins_rows=joins_rows)
 
 
+def _check_free_text(table: Table, content: Content, columns: Sequence[int]) -> None:
+    """Columns that are empty throughout may be a survey that nobody has answered yet."""
+    if content.pooled(columns) and not any(map(content.has_words, columns)):
+        raise table.missing(
+            "{path} has no free text, so there is nothing to code.",
+            "Export the data again, with the answers to the open questions.",
+        )
+
+
 def propose(table: Table, content: Content, layout: Layout) -> Plan:
     if texts := _text_columns(table, content, layout):
-        return long_plan(table, layout, texts)
+        _check_free_text(table, content, texts)
+        coders = [] if table.for_role("source") else table.for_role("coder")
+        return replace(long_plan(table, layout, texts), coder=next(iter(coders), None))
     reader = WideReader(table, content, layout)
     slots = reader.slots()
     if not slots:
+        known = {*own_columns(table), *table.for_role("participant"), *table.for_role("id")}
+        _check_free_text(table, content, [c for c in range(len(table.columns)) if c not in known])
         raise table.missing(
             "{path} has no column 'text', and no answer columns named like OM01_01.",
             Remedy(

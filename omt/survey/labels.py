@@ -11,11 +11,14 @@ from omt.survey.cells.table import Table
 from omt.survey.plan import CodeColumns
 
 _LONGEST_CODE = 40
+_LISTED = re.compile(r"""(?:\{["']choices["']: ?)?\[(.*)\]\}?""")  # by an annotation tool
 _parse = lru_cache(4096)(parse_label)
 
 
 def meaning(table: Table, column: int, role: str, cell: str) -> str:
     """What a labelled number stands for. A lab may number its motives in any order."""
+    if listed := _LISTED.fullmatch(cell):
+        cell = " ".join(re.findall(r"""[^\s"',]+""", listed[1]))
     label = table.value_labels[column].get(cell)
     if label is None or not re.fullmatch(r"[\d.]+", cell):
         return cell

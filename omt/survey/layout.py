@@ -1,5 +1,6 @@
 """Which columns of a table are person, wave, picture, question and kept variables."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -12,7 +13,17 @@ from omt.survey.cells.limits import check_input_file
 from omt.survey.cells.reading import Source, open_table
 from omt.survey.cells.table import Table
 
+_FORMAT_WITH_QUESTIONS = 2  # any other layout is still saved as format 1
 _ANSWER_FIELDS = ("text_column", "answers", "per_picture", "wave_answers", "pictures")
+
+
+def _question_numbers(given: object) -> tuple[int, ...]:
+    listed = ",".join(map(str, given)) if isinstance(given, list | tuple | range) else str(given)
+    if not re.fullmatch(r"( *[1-9][0-9]{0,2} *(,|$))*", listed):
+        raise OmtError(
+            "Questions are named by their numbers, as in 1,2,3, not by {given!r}.", given=listed
+        )
+    return tuple(sorted(set(map(int, re.findall(r"\d+", listed)))))
 
 
 class Picture(NamedTuple):
@@ -44,6 +55,8 @@ class Layout:
     keep: tuple[str, ...] = ()
     wave_answers: tuple[str, ...] = ()  # each is NAME=COLUMNS
     pictures: tuple[Picture, ...] = ()  # overrules answers, per_picture and wave_answers
+    questions: tuple[int, ...] = ()  # which of a picture's questions are coded, from 1; else all
+    accept: bool | None = None  # read the table as proposed, even if there are doubts
 
     def __post_init__(self) -> None:
         """Take a list wherever several things can be named, and one string for a list of one."""
@@ -57,6 +70,8 @@ class Layout:
                 object.__setattr__(self, name, ",".join(given))
         pictures = (Picture(str(p[0]), tuple(p[1]), *map(str, p[2:])) for p in self.pictures or ())
         object.__setattr__(self, "pictures", tuple(pictures))
+        asked = () if self.questions is None else _question_numbers(self.questions)
+        object.__setattr__(self, "questions", asked)
         texts = [getattr(self, f.name) for f in fields(self) if f.type == str | None]
         texts += [*self.keep, *self.wave_answers, *(c for p in self.pictures for c in p.columns)]
         if wrong := [text for text in texts if not isinstance(text, str | None)]:
@@ -87,6 +102,7 @@ class Layout:
 
     def as_dict(self) -> dict[str, object]:
         stated = {name: value for name, value in vars(self).items() if value not in (None, ())}
+        stated.pop("accept", None)  # it speaks of one file, not of later ones
         if self.pictures:
             stated["pictures"] = [picture._asdict() for picture in self.pictures]
         return stated
@@ -101,7 +117,8 @@ class Layout:
             raise OmtError("This is not a layout ({error}).", error=error) from error
 
     def save(self, path: Path) -> None:
-        write_json(Path(path), self.as_dict())
+        version = {"format_version": _FORMAT_WITH_QUESTIONS} if self.questions else {}
+        write_json(Path(path), version | self.as_dict())
 
     @classmethod
     def load(cls, path: Path) -> "Layout":
@@ -110,7 +127,7 @@ class Layout:
             "This must be a saved layout.",
             Remedy("Write one with --save-layout.", "Choose another file."),
         )
-        content = read_json(Path(path), fix=fix)
+        content = read_json(Path(path), _FORMAT_WITH_QUESTIONS, fix)
         try:
             return cls.from_dict(content)
         except OmtError as error:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from omt.errors import OmtError
-from omt.messages import Message, Remedy
+from omt.messages import Message, Remedy, joined
 from omt.survey.answers import natural_key
 from omt.survey.cells.table import Table
 from omt.survey.content import Content
+from omt.survey.layout import Layout, Picture
 from omt.survey.rounds import Names, counted_rounds
 
 Pictures = dict[str, list[int]]  # a picture's number, and its columns in question order
@@ -24,7 +25,28 @@ _LOOPED = re.compile(r"(?!bild|pic|image)[^\W\d]+[1-9]\d*[_.]\d+", re.IGNORECASE
 
 
 class AmbiguousError(OmtError):
-    """There are answer columns, but their names do not settle the pictures."""
+    """The table can be read in more than one way."""
+
+    proposal: Layout | None = None  # the likeliest way, which reads the table with no stop
+
+    def proposing(self, layout: Layout) -> "AmbiguousError":
+        self.proposal = layout
+        return self
+
+
+def _in_runs(columns: Sequence[int], size: int) -> Pictures:
+    starts = range(0, len(columns), size)
+    return {str(n): list(columns[start : start + size]) for n, start in enumerate(starts, 1)}
+
+
+def transposed(pictures: Sequence[Sequence[int]]) -> Pictures:
+    """For names such as F1_01 ... F3_20, whose first number is the question's."""
+    return {str(n): list(columns) for n, columns in enumerate(zip(*pictures, strict=True), 1)}
+
+
+def _layout_of(table: Table, pictures: Pictures) -> Layout:
+    named = (Picture(n, tuple(table.keys[c] for c in columns)) for n, columns in pictures.items())
+    return Layout(pictures=tuple(named), accept=True)
 
 
 def likely_answers(content: Content, columns: Sequence[int], per_picture: int) -> list[int]:
@@ -61,7 +83,7 @@ def _ambiguous(
         example=example,
         samples=samples,
         questions=_USUAL_QUESTIONS,
-    )
+    ).proposing(_layout_of(table, _in_runs(likely, _USUAL_QUESTIONS)))
 
 
 def _families(names: Names) -> dict[str, _Groups]:
@@ -220,8 +242,16 @@ def detect_pictures(table: Table, content: Content, names: Names) -> Pictures:
     raise _ambiguous(table, content, why, stem, groups)
 
 
-def chosen_pictures(table: Table, names: Names, per_picture: int | None) -> Pictures:
+def _cuts_across(pictures: Pictures, per_picture: int) -> bool:
+    """Whether runs of this length would join a part of one picture to another."""
+    owners = [name for name, columns in pictures.items() for _ in columns]
+    runs = (Counter(owners[s : s + per_picture]) for s in range(0, len(owners), per_picture))
+    return any(len(run) > 1 and any(run[n] < len(pictures[n]) for n in run) for run in runs)
+
+
+def chosen_pictures(table: Table, names: Names, layout: Layout) -> Pictures:
     """The mapping for columns that the user chose: by their names, or else in the order given."""
+    per_picture = layout.per_picture
     columns, families = list(names), _families(names)
     groups = next(iter(families.values())) if len(families) == 1 else _by_question_stem(families)
     sizes = {len(group) for group in groups.values()}
@@ -238,6 +268,16 @@ def chosen_pictures(table: Table, names: Names, per_picture: int | None) -> Pict
             path=table.path,
             count=len(columns),
         )
+    if named and sizes != {1}:
+        pictures = _pictures(groups)
+        if sizes == {per_picture} or (len(layout.questions) == per_picture < min(sizes)):
+            return pictures
+        crossed = len(pictures) == per_picture and len(sizes) == 1
+        if _cuts_across(pictures, per_picture):
+            if crossed and (layout.accept or min(sizes) > MOST_QUESTIONS):
+                return transposed(list(pictures.values()))
+            raise _other_count(table, pictures, per_picture, crossed)
+        columns = [column for group in pictures.values() for column in group]
     if len(columns) % per_picture:
         raise OmtError(
             "{path}: {count} answer columns cannot be split into pictures of {per_picture}.",
@@ -250,12 +290,30 @@ def chosen_pictures(table: Table, names: Names, per_picture: int | None) -> Pict
             count=len(columns),
             per_picture=per_picture,
         )
-    if named and sizes == {per_picture}:
-        return _pictures(groups)
-    if named and sizes != {1}:
-        by_number = list(_pictures(groups).values())
-        if len(by_number) == per_picture and len(sizes) == 1 and min(sizes) % per_picture:
-            by_number = list(map(list, zip(*by_number, strict=True)))  # F1_01 ... F3_20
-        columns = [column for group in by_number for column in group]
-    starts = range(0, len(columns), per_picture)
-    return {str(n): columns[s : s + per_picture] for n, s in enumerate(starts, 1)}
+    return _in_runs(columns, per_picture)
+
+
+def _other_count(table: Table, pictures: Pictures, per_picture: int, crossed: bool) -> OmtError:
+    said = [
+        Message(
+            "{path}: the names show {sizes:/} questions a picture, not {per_picture}.",
+            Remedy(
+                "Choose those to code with --questions {example}, or leave out --per-picture.",
+                "Take the marks off the questions that are not to be coded.",
+            ),
+            path=table.path,
+            sizes=sorted(set(map(len, pictures.values()))),
+            per_picture=per_picture,
+            example=",".join(map(str, range(1, per_picture + 1))),
+        )
+    ]
+    if crossed:
+        pictures = transposed(list(pictures.values()))
+        said.append(
+            Message(
+                "Or {names: + } are one picture.",
+                Remedy("In that case, add --accept.", "In that case, reorder the file's columns."),
+                names=[table.keys[column] for column in pictures["1"]],
+            )
+        )
+    return AmbiguousError(joined(said)).proposing(_layout_of(table, pictures))

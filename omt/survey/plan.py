@@ -56,7 +56,7 @@ class Plan:
     def as_layout(self, given: Layout) -> Layout:
         keys = self.table.keys
         names = {role: "" if c is None else keys[c] for role, c in self.roles._asdict().items()}
-        layout = replace(given, sheet=self.table.sheet or None)
+        layout = replace(given, sheet=self.table.sheet or None, accept=None)
         layout = replace(layout, **{f"{role}_column": name for role, name in names.items()})  # type: ignore[arg-type]
         if self.is_long:
             texts = self.texts[WHOLE_ROW]

@@ -33,7 +33,7 @@ def repeats(table: Table, columns: Sequence[int | None]) -> int:
     return len(keys) - len(set(keys))
 
 
-def _wave_column(table: Table, layout: Layout, key: Sequence[int | None]) -> int | None:
+def wave_column(table: Table, layout: Layout, key: Sequence[int | None]) -> int | None:
     """One that is named like a wave, and tells apart the rows that `key` does not."""
     if layout.wave_column is not None:
         return column_for(table, "wave", layout.wave_column)
@@ -55,7 +55,7 @@ def _tells_people_apart(table: Table, layout: Layout, column: int) -> bool:
     if any(is_personal(cells[column]) for cells in table.preview(_SAMPLE_ROWS)):
         return False
     filled = [bool(cells[column]) for _, cells in table.rows()]
-    repeated = repeats(table, [column, _wave_column(table, layout, [column])])
+    repeated = repeats(table, [column, wave_column(table, layout, [column])])
     return any(filled) and 4 * repeated <= len(filled)
 
 
@@ -68,7 +68,7 @@ def wide_roles(table: Table, layout: Layout) -> Roles:
         usual = (table.find(role) for role in ("participant", "id"))
         rarer = (c for c in id_columns(table) if _tells_people_apart(table, layout, c))
         person = next((column for column in chain(usual, rarer) if column is not None), None)
-    return Roles(participant=person, wave=_wave_column(table, layout, [person]))
+    return Roles(participant=person, wave=wave_column(table, layout, [person]))
 
 
 def long_roles(table: Table, layout: Layout) -> tuple[Table, Roles, bool]:
@@ -90,7 +90,7 @@ def long_roles(table: Table, layout: Layout) -> tuple[Table, Roles, bool]:
         sizes = block_sizes(table, picture)
         merged = bool(sizes) and (question is not None or 2 * max(sizes.values()) > sizes.total())
         table = filled_down(table, picture) if merged else table
-    wave = _wave_column(table, layout, [own if person is None else person, picture, question])
+    wave = wave_column(table, layout, [own if person is None else person, picture, question])
     if wave is not None and picture is not None and block_sizes(table, wave):
         table = filled_down(table, wave)
     joins = None not in (person, picture) and (merged or question is not None)
@@ -98,6 +98,7 @@ def long_roles(table: Table, layout: Layout) -> tuple[Table, Roles, bool]:
 
 
 def _comes_back(table: Table, column: int) -> bool:
-    """An id that comes back for each picture is a person's."""
-    ids = Counter(hash(cells[column]) for _, cells in table.rows())
-    return 0 < 2 * len(ids.keys() - {hash("")}) <= ids.total()
+    """An id that comes back for each picture, and not just for each coder, is a person's."""
+    coders = table.for_role("coder")
+    ids = Counter((cells[column], *(cells[c] for c in coders)) for _, cells in table.rows())
+    return 0 < 2 * sum(bool(own) for own, *_ in ids) <= ids.total()

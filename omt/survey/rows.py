@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from omt.messages import Remedy
-from omt.survey.answers import Answer, is_personal, join_cells, natural_key
+from omt.survey.answers import Answer, is_personal, join_cells
 from omt.survey.cells.grid import Record
 from omt.survey.kept import Kept
 from omt.survey.labels import read_labels
 from omt.survey.plan import WHOLE_ROW, Plan, Slot
+from omt.survey.questions import in_order
 from omt.survey.roles import repeats
 from omt.survey.tools import Marks
 
@@ -61,9 +62,11 @@ class Rows:
             return {}
         if self._mixed is not None and cells[self._mixed].lower() == "mixed":  # in the PSE
             return {}
-        labels = read_labels(self.table, self.plan.codes.get(slot, {}), number, cells)
-        if self.plan.coder is not None and "" in labels:
-            labels[cells[self.plan.coder]] = labels.pop("")
+        coders = self.plan.codes.get(slot, {})
+        labels = read_labels(self.table, coders, number, cells)
+        only = next(iter(coders)) if len(coders) == 1 else ""
+        if self.plan.coder is not None and only in labels:
+            labels[cells[self.plan.coder]] = labels.pop(only)
         return labels
 
     def _wide(self) -> Iterator[Answer]:
@@ -84,6 +87,7 @@ class Rows:
             values = self.kept.values(cells)
             for slot, columns in self.plan.texts.items():
                 text, own_flags = join_cells([cells[column] for column in columns])
+                own_flags = () if number in self.footers else own_flags
                 wave = slot.wave or row_wave
                 yield Answer(
                     *(_joined_id(person, wave, slot.picture), text, person, slot.picture),
@@ -108,7 +112,7 @@ class Rows:
             own, person, wave, picture = self._names(number, cells, roles[:4])
             text, flags = join_cells([row[column] for _, row in rows for column in texts])
             if number in self.footers:  # its numbers are sums, and name no wave or picture
-                person, wave, picture = person and next(filter(None, cells)), "", ""
+                person, wave, picture, flags = person and next(filter(None, cells)), "", "", ()
             flags += self._flags(number, cells)
             if roles.participant is not None and not person:
                 person, flags = f"row{number}", (*flags, "missing_id")
@@ -151,10 +155,7 @@ class Rows:
                     ),
                     name=cells[self.roles.participant],
                 )
-        numbered = all(re.search(r"\d|^.$", question) for question in asked)
-        return (
-            [asked[question] for question in sorted(asked, key=natural_key)] if numbered else rows
-        )
+        return [asked[question] for question in in_order(list(asked))]
 
     def _as_one_row(self, rows: Sequence[Record]) -> Record:
         """An answer's label, or any other cell, may stand in one of its rows or in all."""

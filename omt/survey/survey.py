@@ -6,15 +6,18 @@ from omt.errors import OmtError
 from omt.files.variables import Variable
 from omt.messages import Message, Plural
 from omt.survey.answers import Answer
+from omt.survey.cells.limits import check_answers
 from omt.survey.cells.reading import Source
 from omt.survey.cells.table import Table
 from omt.survey.coders import with_coders_merged
 from omt.survey.content import Content
-from omt.survey.detection import propose
+from omt.survey.doubts import settled_plan
 from omt.survey.footers import footer_rows
+from omt.survey.items import with_items_as_columns
 from omt.survey.kept import kept_variables
 from omt.survey.layout import Layout
 from omt.survey.plan import Plan
+from omt.survey.questions import with_chosen_questions
 from omt.survey.rows import Rows
 from omt.survey.summary import Tally, mapping_lines
 
@@ -31,17 +34,23 @@ class Survey:
     has_participants: bool
     has_pictures: bool
     has_waves: bool
+    has_own_people: bool  # named by a column, and not by the order of the rows
     summary: list[str]  # the mapping with samples, then the warnings
     warnings: list[Message]
 
 
 def read_survey(plan: Plan, content: Content, layout: Layout) -> Survey:
+    whole = plan.as_layout(layout)
+    plan = with_chosen_questions(plan, layout.questions)
     table, roles = plan.table, plan.roles
     footers = footer_rows(table, plan.answer_columns)
     kept = kept_variables(table, content, layout.keep, plan.mapped, footers)
+    if not plan.joins_rows and plan.coder is None:
+        check_answers(table.path, len(plan.texts) * sum(1 for _ in table.rows()))
     answers = list(Rows(plan, kept, footers).answers())
     if plan.coder is not None:
         answers = with_coders_merged(answers, plan.coder)
+    check_answers(table.path, len(answers))
     tally = Tally(answers, by_person=not plan.is_long)
     has_texts = any(plan.texts.values())
     warnings = [*table.notes, *plan.warnings, *tally.findings()]
@@ -63,7 +72,7 @@ def read_survey(plan: Plan, content: Content, layout: Layout) -> Survey:
     return Survey(
         answers=answers,
         table=table,
-        layout=plan.as_layout(layout),
+        layout=whole,
         variables=kept.variables,
         coders=tuple(tally.coders),
         has_ids=roles.id is not None or (roles.participant is not None and by_picture),
@@ -71,6 +80,7 @@ def read_survey(plan: Plan, content: Content, layout: Layout) -> Survey:
         has_participants=bool(tally.people),
         has_pictures=bool(tally.pictures),
         has_waves=bool(tally.waves),
+        has_own_people=roles.participant is not None,
         summary=summary,
         warnings=warnings,
     )
@@ -84,5 +94,5 @@ def open_survey(source: "Source | Table", layout: Layout | None = None) -> Surve
         raise OmtError(
             "{path} has a header but no rows.", "Export the data again.", path=table.path
         )
-    content = Content(table)
-    return read_survey(propose(table, content, layout), content, layout)
+    table = with_items_as_columns(table, layout)
+    return read_survey(*settled_plan(table, layout), layout)

@@ -157,19 +157,13 @@ class WideReader:
             self.left_out["labelled as other questions"] += pictures.pop(name)
         if pictures and self.layout.per_picture:
             columns = sorted(column for group in pictures.values() for column in group)
-            return chosen_pictures(
-                self.table, {c: names[c] for c in columns}, self.layout.per_picture
-            )
+            return chosen_pictures(self.table, {c: names[c] for c in columns}, self.layout)
         if pictures:
             _check_one_wave(self.table, [names[c] for c in next(iter(pictures.values()))])
-        if len(pictures) == 1:
-            self.warnings.append(
-                Message("Only one picture was found.", "Check that these are OMT answers.")
-            )
         return pictures
 
     def _chosen(self, names: Names) -> Pictures:
-        pictures = chosen_pictures(self.table, names, self.layout.per_picture)
+        pictures = chosen_pictures(self.table, names, self.layout)
         first, *rest = pictures.values()
         if not self.layout.per_picture:
             _check_one_wave(self.table, [names[column] for column in first])

@@ -118,13 +118,13 @@ class _Rows:
     def __init__(self, dialect: _Dialect, rows: Iterable[list[str]]) -> None:
         self.dialect, self.rows = dialect, rows
         self.count, self.swallowed = 0, False
-        self.widths: Counter[int] = Counter()
+        self.widths: dict[int, int] = {}
 
     def __iter__(self) -> Iterator[Record]:
         for self.count, cells in enumerate(self.rows, 1):  # noqa: B020
             whole = "".join(cells)
             if whole:
-                self.widths[len(cells)] += 1
+                self.widths[self.count] = len(cells)
             if "\n" in whole:
                 self.swallowed |= any(self.dialect.holds_rows(c, len(cells)) for c in cells)
             yield self.count, list(map(unguard, cells)) if "'" in whole else cells
@@ -132,7 +132,8 @@ class _Rows:
     def as_grid(self, path: Path, encoding: str) -> Grid:
         layout = _SEPARATORS.get(self.dialect.separator, "one column")
         grid = Grid(path, f"{encoding}, {layout}", self)
-        grid.ragged = len(self.widths) > 1
+        if len(set(self.widths.values())) > 1:
+            grid.widths = self.widths
         return grid
 
 

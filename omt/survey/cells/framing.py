@@ -5,6 +5,7 @@ from itertools import islice
 
 from omt.errors import OmtError
 from omt.messages import Message
+from omt.survey.cells import limits
 from omt.survey.cells.grid import Grid, Record
 from omt.survey.cells.header import Header, find_header, label_rows
 from omt.survey.cells.table import Table
@@ -32,15 +33,19 @@ def _later_headers(
     return found, None
 
 
-def _check_widths(grid: Grid, width: int, end: int) -> None:
+def _check_widths(grid: Grid, width: int, start: int, end: int) -> None:
+    """A surplus cell counts even if it is empty, unless every row ends in a separator."""
+    named = max(grid.widths[number] for number, _ in grid if start <= number <= end)
+    full = (grid.widths[number] for number, _ in grid if number > end)
+    usual = min((count for count in full if count >= named), default=named)
     for number, cells in grid:
-        if number > end and len(cells) > width:
+        if number > end and (len(cells) > width or grid.widths[number] > usual):
             raise OmtError(
                 "{path}, row {row:d}: There are {count} cells for {width} columns.",
                 "Name every column, and put text that holds the separator in quotation marks.",
                 path=grid.path,
-                count=len(cells),
-                width=width,
+                count=grid.widths[number],
+                width=width if len(cells) > width else usual,
                 row=number,
             )
 
@@ -73,9 +78,11 @@ def frame(grid: Grid, hints: Sequence[str]) -> Table:
             )
         )
 
-    if grid.ragged and grid.width > len(names):
-        _check_widths(grid, len(names), end)
-    width = len(names) if grid.ragged else max(len(names), grid.width, len(grid.variables))
+    if grid.widths:
+        _check_widths(grid, len(names), top[header.titles][0], end)
+    width = len(names) if grid.widths else max(len(names), grid.width, len(grid.variables))
+
+    limits.check_cells(grid.path, width * len(grid.rows))
 
     def data() -> Iterator[Record]:
         last = end

@@ -19,11 +19,12 @@ class Grid:
         self.notes: list[Message] = []
         self.variables: list[Variable] = []  # if the format itself names the columns
         self.sheet, self.hidden = "", False
-        self.ragged = False  # rows differ in length, so a surplus cell may be a split one
+        self.widths: dict[int, int] = {}  # by row, where a separator too many can shift cells
         self.rows: list[Record] = []
-        size, garbled, most = 0, False, limits.most_characters(path)
+        size, count, garbled, most = 0, 0, False, limits.most_characters(path)
         for number, raw in records:
             limits.check_rows(path, number - 1)
+            limits.check_cells(path, count := count + len(raw))
             size += sum(map(len, raw)) + len(raw)
             if size > most:
                 raise limits.expands(path)

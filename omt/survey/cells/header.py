@@ -9,6 +9,7 @@ from omt.survey.cells.names import header_score, is_id_name, is_known, plain
 
 _MOST_TITLE_ROWS = 30
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+_FIGURE = re.compile(r"-?\d[\d.,:/ T+Z-]*")  # a number, a date or a time
 _ID_LABEL = re.compile(r"nummer|number|interview|\b(id|nr|no|lfdn?)\b", re.IGNORECASE)
 
 
@@ -101,6 +102,10 @@ def _reads_like_questions(cells: Sequence[str]) -> bool:
     return len(counted) >= max(2 * len(set(counted)), len(filled) / 2, 2)
 
 
+def are_figures(cells: Sequence[str]) -> bool:
+    return sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) >= 0.8 * len(cells) > 0
+
+
 def _is_misfit(name: str, cell: str, others: Sequence[str]) -> bool:
     """Words in a column of numbers; or a word such as "Nummer" among ids."""
     if not re.search(r"[^\W\d_]{3}|^(ID|Nr)", cell):
@@ -109,7 +114,7 @@ def _is_misfit(name: str, cell: str, others: Sequence[str]) -> bool:
         return is_known(name)
     if is_id_name(name) and _ID_LABEL.search(cell) and not any(map(_ID_LABEL.search, others)):
         return True
-    return sum(bool(_NUMBER.fullmatch(other)) for other in others) >= 0.8 * len(others)
+    return are_figures(others)
 
 
 def _labels_the_id(name: str, cell: str, others: Sequence[str]) -> bool:
@@ -143,4 +148,5 @@ def label_rows(names: Sequence[str], below: Sequence[list[str]]) -> int:
             odd_id, misfits = odd_id or is_id, misfits | {cell}
     repeats = len(set(first)) < _filled(first) and sum("?" in cell for cell in first) > 3
     asks = _reads_like_questions(first) and not any(map(_reads_like_questions, rest[:5]))
-    return int((odd_id and len(misfits) > 2) or ((odd_id or repeats) and asks))
+    odd = odd_id or len(misfits) > 1
+    return int((odd_id and len(misfits) > 2) or ((odd or repeats) and asks))

@@ -10,7 +10,9 @@ MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_ROWS = 2_000_000  # above a full Excel sheet, whose empty rows may all be stored
 MAX_COLUMNS = 16_384
 MAX_SHEET_CELLS = 10_000_000  # of an ods sheet, with the empty cells between filled ones
-MAX_TYPED_CELLS = 50_000_000  # of an SPSS or Stata file, which is read in one piece
+MAX_CELLS = 10_000_000
+MAX_WORKBOOK_CELLS = 2_000_000
+MAX_ANSWERS = 250_000
 MAX_EXPANSION = 1000  # times the file's size, once the text is past MAX_ANY_EXPANSION
 MAX_ANY_EXPANSION = 100_000_000
 MAX_CELL_CHARACTERS = 1_000_000
@@ -30,7 +32,9 @@ def check_input_file(path: Path) -> None:
             size=size // 10**6,
             limit=MAX_FILE_BYTES // 10**6,
         )
-    if zipfile.is_zipfile(path):
+    with path.open("rb") as stream:
+        is_zip = stream.read(2) == b"PK"  # an xls file may also end in a zip, which is its theme
+    if is_zip and zipfile.is_zipfile(path):
         try:
             with zipfile.ZipFile(path) as archive:
                 unpacked = sum(member.file_size for member in archive.infolist())
@@ -54,6 +58,26 @@ def check_rows(path: Path, rows: int) -> None:
     if rows > MAX_ROWS:
         raise OmtError(
             "{path} is past the limit of {limit} rows.", "Split it.", path=path, limit=MAX_ROWS
+        )
+
+
+def check_cells(path: Path, cells: int, limit: int | None = None) -> None:
+    if cells > (limit := limit or MAX_CELLS):
+        raise OmtError(
+            "{path} is past the limit of {limit} cells.",
+            "Export only the id and the answers, and save them as CSV.",
+            path=path,
+            limit=limit,
+        )
+
+
+def check_answers(path: Path, answers: int) -> None:
+    if answers > MAX_ANSWERS:
+        raise OmtError(
+            "{path} is past the limit of {limit} answers.",
+            "Split it.",
+            path=path,
+            limit=MAX_ANSWERS,
         )
 
 

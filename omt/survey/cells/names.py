@@ -9,7 +9,7 @@ ROLES = {
     "id": "id uuid utid answerid textid",
     "participant": "participant participantid case responseid lfdn person personid subject "
     "subjectid respondent respondentid vp vpn vpnr vpid vpcode teilnehmer teilnehmerid "
-    "teilnehmernr proband pid antwortid recordid",
+    "teilnehmernr proband pid antwortid recordid record",
     "picture": "picture pictureid picid pic bild bildnr bildnummer image stimulus",
     "wave": "wave",
     "question": "question frage",
@@ -17,7 +17,8 @@ ROLES = {
     "code": "code omtcode kode kodierung label",
     "motive": "motive motiv motclass",
     "level": "level ebene stufe",
-    "coder": "coder rater kodierer kodiererin codierer codiererin",
+    "coder": "coder rater kodierer kodiererin codierer codiererin annotator annotatorid coderid "
+    "raterid codername completedby beurteiler bewerter",
     "split": "split partition",
 }
 _KNOWN = {name for names in ROLES.values() for name in names.split()}

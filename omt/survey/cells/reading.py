@@ -1,15 +1,15 @@
 """Open any supported file, or a DataFrame, as a table. Each input is parsed once."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from omt.errors import OmtError, first_line
-from omt.survey.cells import limits, typed
+from omt.survey.cells import typed
 from omt.survey.cells.delimited import read_delimited
+from omt.survey.cells.formats import WORKBOOKS, format_of
 from omt.survey.cells.framing import frame
 from omt.survey.cells.grid import Grid
 from omt.survey.cells.sheets import choose_sheet
@@ -22,12 +22,9 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_STATA_START = re.compile(rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\x00")
-
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
     """Each format's library fails in types of its own. Make them one."""
     try:
         yield
@@ -46,26 +43,18 @@ def _reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _start(path: Path) -> bytes:
-    limits.check_input_file(path)
-    with path.open("rb") as stream:
-        return stream.read(16)
-
-
 def _grids(path: Path, hints: Sequence[str], sheet: str | None, encoding: str | None) -> list[Grid]:
-    start = _start(path)
     if encoding:
         check_encoding(encoding)
-    with _reading(path):
-        if start.startswith(_WORKBOOK_STARTS):
-            return read_workbook(path, sheet)
-        if start.startswith((b"$FL2", b"$FL3")):
-            return [typed.read_statistics_file(path, "SPSS", encoding)]
-        if _STATA_START.match(start):
-            return [typed.read_statistics_file(path, "Stata", encoding)]
-        if start.startswith(b"PAR1"):
+    with reading(path):
+        kind = format_of(path)
+        if kind in WORKBOOKS:
+            return read_workbook(path, kind, sheet)
+        if kind in ("SPSS", "Stata"):
+            return [typed.read_statistics_file(path, kind, encoding)]
+        if kind == "Parquet":
             return [typed.read_parquet(path)]
-        if path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+        if kind == "JSON Lines":
             return [typed.read_json_lines(path, encoding)]
         return [read_delimited(path, hints, encoding)]
 
@@ -108,5 +97,5 @@ def open_sheets(path: Path, encoding: str | None = None) -> dict[str, Table]:
 
 def workbook_sheets(path: Path) -> list[str]:
     """The names of a workbook's sheets, hidden ones too; none for any other file."""
-    with _reading(path):
-        return sheet_names(path) if _start(path).startswith(_WORKBOOK_STARTS) else []
+    with reading(path):
+        return sheet_names(path, kind) if (kind := format_of(path)) in WORKBOOKS else []

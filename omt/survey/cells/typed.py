@@ -65,14 +65,9 @@ def read_statistics_file(path: Path, kind: str, encoding: str | None) -> Grid:
     try:
         _, meta = read(str(path), metadataonly=True, output_format="dict", encoding=encoding)
         limits.check_rows(path, meta.number_rows or 0)
-        if (meta.number_rows or 0) * len(meta.column_names) > limits.MAX_TYPED_CELLS:
-            raise OmtError(
-                "{path} is past the limit of {limit} cells.",
-                "Export only the id and the answers.",
-                path=path,
-                limit=limits.MAX_TYPED_CELLS,
-            )
-        data, meta = read(str(path), output_format="dict", encoding=encoding)
+        limits.check_cells(path, (meta.number_rows or 0) * len(meta.column_names))
+        most = limits.MAX_CELLS // max(1, len(meta.column_names))  # some files state no count
+        data, meta = read(str(path), output_format="dict", encoding=encoding, row_limit=most + 1)
     except (pyreadstat.ReadstatError, UnicodeError) as error:
         if encoding or not re.search("encoding|decode", str(error)):
             raise
@@ -116,6 +111,7 @@ def read_parquet(path: Path) -> Grid:
 
     metadata = parquet.read_metadata(path)
     limits.check_rows(path, metadata.num_rows)
+    limits.check_cells(path, metadata.num_rows * metadata.num_columns)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     limits.check_unpacked(path, sum(group.total_byte_size for group in groups))
     fields = metadata.schema.to_arrow_schema()

@@ -6,10 +6,12 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from omt.errors import OmtError
+from omt.survey.cells import limits
 from omt.survey.cells.grid import Grid, Record
 from omt.survey.cells.names import plain
 from omt.survey.cells.ods import check_ods
@@ -62,7 +64,18 @@ def _cell_text(cell: "ReadOnlyCell", formula: object) -> str:
     return as_text(value)
 
 
-def _openpyxl_pages(stack: ExitStack, path: Path) -> list[_Page]:
+def _checked_for_formulas(path: Path, archive: zipfile.ZipFile) -> bool:
+    """Count the cells before openpyxl spends minutes on them. Formulas make it read all twice."""
+    cells, has_formulas = 0, False
+    for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+        xml = archive.read(name)
+        cells += sum(map(xml.count, (b"<c ", b"<c>", b":c ", b":c>")))
+        has_formulas |= any(end in xml for end in (b"</f>", b":f>"))
+    limits.check_cells(path, cells, limits.MAX_WORKBOOK_CELLS // (1 + has_formulas))
+    return has_formulas
+
+
+def _openpyxl_pages(stack: ExitStack, path: Path, has_formulas: bool) -> list[_Page]:
     import openpyxl
 
     def load(values: bool) -> "Workbook":
@@ -74,10 +87,11 @@ def _openpyxl_pages(stack: ExitStack, path: Path) -> list[_Page]:
             sheet.reset_dimensions()  # some exporters state a wrong size
         return stack.enter_context(closing(book))
 
-    shown, written = load(values=True), load(values=False)
+    shown, written = load(values=True), load(values=False) if has_formulas else None
 
     def records(name: str) -> Iterator[Record]:
-        rows = zip(shown[name].iter_rows(), written[name].values, strict=False)
+        typed = written[name].values if written else repeat(repeat(None))
+        rows = zip(shown[name].iter_rows(), typed, strict=False)
         for number, (cells, formulas) in enumerate(rows, 1):
             yield number, list(map(_cell_text, cells, formulas))
 
@@ -87,30 +101,24 @@ def _openpyxl_pages(stack: ExitStack, path: Path) -> list[_Page]:
     ]
 
 
-def _pages(stack: ExitStack, path: Path) -> list[_Page]:
-    if zipfile.is_zipfile(path):
+def _pages(stack: ExitStack, path: Path, kind: str) -> list[_Page]:
+    if kind != "xls":
         with zipfile.ZipFile(path) as archive:
-            members = archive.namelist()
-            if "content.xml" in members:
-                check_ods(path, archive)
-            elif "xl/workbook.xml" not in members:
-                raise OmtError(
-                    "{path} is an archive, not a table.", "Unpack it and give the table.", path=path
-                )
-            else:
-                return _openpyxl_pages(stack, path)
+            if kind == "xlsx":
+                return _openpyxl_pages(stack, path, _checked_for_formulas(path, archive))
+            check_ods(path, archive)
     return _calamine_pages(stack, path)
 
 
-def sheet_names(path: Path) -> list[str]:
+def sheet_names(path: Path, kind: str) -> list[str]:
     with ExitStack() as stack:
-        return [page.name for page in _pages(stack, path)]
+        return [page.name for page in _pages(stack, path, kind)]
 
 
-def read_workbook(path: Path, only: str | None) -> list[Grid]:
+def read_workbook(path: Path, kind: str, only: str | None) -> list[Grid]:
     """A grid for each sheet, hidden ones too; or for the one named."""
     with ExitStack() as stack:
-        pages = _pages(stack, path)
+        pages = _pages(stack, path, kind)
         if only:
             named = [page for page in pages if page.name == only]
             named += [page for page in pages if plain(page.name) == plain(only)]
@@ -125,7 +133,7 @@ def read_workbook(path: Path, only: str | None) -> list[Grid]:
             pages = named[:1]
         grids = []
         for page in pages:
-            kind = "hidden sheet" if page.hidden else "sheet"
-            grids.append(Grid(path, f"workbook, {kind} {page.name}", page.records()))
+            sheet = "hidden sheet" if page.hidden else "sheet"
+            grids.append(Grid(path, f"workbook, {sheet} {page.name}", page.records()))
             grids[-1].sheet, grids[-1].hidden = page.name, page.hidden
         return grids
