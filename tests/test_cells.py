@@ -163,6 +163,13 @@ def test_cells_and_answers_have_limits(limit, what, saved, monkeypatch):
         open_survey(path)
 
 
+@pytest.mark.parametrize("form", ["id,text\n1,{}\n2,geht\n", "id,text\n1,geht\n{},ruft\n"])
+def test_one_very_long_word_is_read(form, saved):
+    assert len(open_survey(saved(form.format("a" * 200_000))).answers) == 2
+    with pytest.raises(OmtError, match="name is past the limit"):
+        open_survey(saved("a" * 200_000))
+
+
 def test_a_workbooks_cells_are_counted_before_it_is_read(tmp_path, monkeypatch):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         book.add_worksheet().write_column(0, 0, ["text", "geht", "ruft"])

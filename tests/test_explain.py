@@ -13,6 +13,7 @@ from omt.inference.model.packed import layers_of
 from omt.paper.explain.answer import explain
 from omt.paper.explain.attention import band, cls_attention
 from omt.paper.explain.gradients import integrated_gradients
+from omt.paper.explain.omission import omission_effects
 from omt.paper.explain.terms import attention_by_class, context_tree, shared_terms
 from omt.paper.explain.words import Pieces, read_pieces, word_class
 from omt.scheme import fits
@@ -175,3 +176,13 @@ def test_the_corpus_analysis_finds_what_the_model_relies_on(omt, model, table, e
         for row in read_csv(Path("out/faithfulness.csv"))
     }
     assert all(drops[part, "gradients"] > drops[part, "chance"] for part in ("motive", "level"))
+
+
+@pytest.mark.parametrize("text", [TEXT, f"{TEXT} " * 20_000, "sie " + "ab" * 100_000], ids=len)
+def test_the_work_of_leaving_words_out_is_bounded(text, model, monkeypatch):
+    coder, asked = load(model), []
+    scores = coder.scores
+    monkeypatch.setattr(coder, "scores", lambda texts: asked.extend(texts) or scores(texts))
+    effects = omission_effects(coder, text)
+    assert [word for word, _ in effects] == text.split()
+    assert sum(map(len, asked)) < len(text) + 40_000

@@ -316,9 +316,8 @@ def ods(path, rows):
 
 
 def test_small_files_that_expand_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ANY_EXPANSION", 0)
-    monkeypatch.setattr(limits, "MAX_EXPANSION", 100)
-    monkeypatch.setattr(limits, "MAX_SHEET_CELLS", 10**5)
+    monkeypatch.setattr(limits, "MAX_CHARACTERS", 10**6)
+    monkeypatch.setattr(limits, "MAX_CELLS", 10**5)
     row = '<table:table-row table:number-rows-repeated="{}">{}</table:table-row>'
     gap, text = '<table:table-cell table:number-columns-repeated="99"/>', "wort " * 4000
     filled = f'<table:table-cell office:value-type="string">{text}</table:table-cell>'

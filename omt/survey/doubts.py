@@ -4,9 +4,9 @@ A check here never decides anything: it gives its reason, and the Plan that the 
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice, pairwise
 from statistics import fmean, median
 
@@ -20,7 +20,7 @@ from omt.survey.detection import propose
 from omt.survey.labels import code_in
 from omt.survey.layout import Layout
 from omt.survey.pictures import AmbiguousError, transposed
-from omt.survey.plan import WHOLE_ROW, Plan, Slot, Slots
+from omt.survey.plan import WHOLE_ROW, Plan, Slot
 from omt.survey.roles import repeats, wide_roles
 from omt.survey.tools import own_columns
 
@@ -188,7 +188,7 @@ def _stands_apart(content: Content, pictures: dict[Slot, list[int]]) -> list[Slo
     return [slot for slot in pictures if slot in odd]
 
 
-def _about_pictures(plan: Plan, content: Content, layout: Layout, wave: str) -> Iterator[Doubt]:
+def _about_pictures(layout: Layout, wave: str, plan: Plan, content: Content) -> Iterator[Doubt]:
     table = plan.table
     own = {slot: columns for slot, columns in plan.texts.items() if slot.wave == wave}
 
@@ -273,17 +273,15 @@ def settled_plan(table: Table, layout: Layout) -> tuple[Plan, Content]:
         table = _without_first_row(table)
         content = Content(table)
         plan = _proposed(table, content, layout)
-    given = layout.pictures or layout.answers or layout.wave_answers or layout.text_column
-    for wave in dict.fromkeys(slot.wave for slot in plan.texts) if not given else ():
-        found = (
-            _other_items(plan, content)
-            if plan.is_long
-            else _about_pictures(plan, content, layout, wave)
-        )
-        for doubt, plan in found:  # noqa: B020
-            doubts.append(doubt)
-    for doubt, plan in _missed_id(plan, content, layout):  # noqa: B020
-        doubts.append(doubt)
+    found: list[Doubt] = []
+    if not (layout.pictures or layout.answers or layout.wave_answers or layout.text_column):
+        for wave in dict.fromkeys(slot.wave for slot in plan.texts):
+            check = _other_items if plan.is_long else partial(_about_pictures, layout, wave)
+            found += check(plan, content)
+            plan = found[-1][1] if found else plan
+    found += _missed_id(plan, content, layout)
+    plan = found[-1][1] if found else plan
+    doubts += (doubt for doubt, _ in found)
     if doubts and not layout.accept:
         raise AmbiguousError(
             "{path} is not clear enough to be read unasked. {doubts}\nThe proposal:\n{proposal}\n",

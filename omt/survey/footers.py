@@ -7,6 +7,7 @@ from collections.abc import Collection
 from omt.survey.cells.table import Table
 
 _MOST_FOOTERS = 10
+_LONGEST_REMARK = 200  # characters that are looked at
 _WORDS = re.compile(r"[^\W\d_]{3}")
 _OPENING = re.compile(
     r"(n ?[=:]|(summe|sum|total|gesamt\w*|insgesamt|ergebnis|anzahl|count|mittelwert|mean|median"
@@ -27,7 +28,7 @@ def footer_rows(table: Table, answers: Collection[int]) -> set[int]:
     while len(last) > 1:
         number, cells = last.pop()
         filled = [column for column, cell in enumerate(cells) if cell]
-        remark = cells[filled[0]] if filled else ""
+        remark = cells[filled[0]][:_LONGEST_REMARK] if filled else ""
         set_off = number > last[-1][0] + 1 and len(cells) > 1
         if not filled or (filled[0] in answers and not (set_off and _OPENING.fullmatch(remark))):
             break

@@ -31,7 +31,7 @@ def _item_column(table: Table) -> int | None:
 
 
 def with_items_as_columns(table: Table, layout: Layout) -> Table:
-    """Such a table with a row for each person, like any other export. Any other is left as it is."""
+    """Such a table with a row for each person. Any other is left as it is."""
     if layout.text_column or column_for(table, "picture", layout.picture_column) is not None:
         return table
     person = _first(table, "participant", "id")

@@ -9,15 +9,17 @@ from omt.paper.explain.words import Pieces
 from omt.scheme import fits
 
 STEPS = 16
+_WORK = 2560  # tokens in all steps together, so that a very long answer gets fewer
 
 
 def integrated_gradients(
-    coder: TransformerCoder, answer: Pieces, label: str, steps: int = STEPS
+    coder: TransformerCoder, answer: Pieces, label: str, steps: int | None = None
 ) -> np.ndarray:
     """Each token's share in the log-probability of `label`, a motive or a level.
 
     The baseline is the same answer with every token masked.
     """
+    steps = steps or max(4, min(STEPS, _WORK // len(answer.ids)))
     attribution = require("captum.attr", "explain")
     model = coder.model.requires_grad_(False)
     wanted = torch.tensor([fits(code, label) for code in coder.codes], device=model.device)

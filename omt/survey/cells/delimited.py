@@ -24,6 +24,7 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ":
 _SEPARATOR = re.compile(r'[\t;,|]|(?<=") (?=")')  # R's write.table puts spaces between quotes
 _DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*\s*', re.IGNORECASE)
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _LONGEST_SAMPLE_LINE = 40, 8_000, 200_000
+_LONG_WORD = re.compile(r'[^\s,;|"\\]{60,}')  # clevercsv's time grows with its length squared
 _ROW_NAMES = re.compile(r'".*\n"\d+"')
 _ESCAPED_QUOTE = '\\"'
 
@@ -99,7 +100,7 @@ def _sample(text: Sequence[str], hints: Sequence[str]) -> tuple[str, list[str]]:
     ends = accumulate(map(len, top[start:]))
     lines = list(top[start : start + max(3, sum(end < _SAMPLE_CHARACTERS for end in ends))])
     lines += [line for line in islice(escaped, 3) if line not in lines]
-    sample = "".join(line[:_LONGEST_SAMPLE_LINE] for line in lines)
+    sample = "".join(_LONG_WORD.sub("word", line)[:_LONGEST_SAMPLE_LINE] for line in lines)
     return sample, _candidates(top, top[start] if any(scores) else None)
 
 

@@ -55,6 +55,7 @@ def frame(grid: Grid, hints: Sequence[str]) -> Table:
     rows = [cells for _, cells in top]
     header = Header(rows[0], 0) if grid.variables else find_header(rows, hints)
     names, below = header.names, header.titles + header.height
+    limits.check_names(grid.path, names)
     # A DataFrame or Parquet file may have been made from an export with its label rows.
     described = rows[below : below + label_rows(names, rows[below:])]
     end = top[below + len(described) - 1][0]

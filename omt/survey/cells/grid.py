@@ -21,13 +21,11 @@ class Grid:
         self.sheet, self.hidden = "", False
         self.widths: dict[int, int] = {}  # by row, where a separator too many can shift cells
         self.rows: list[Record] = []
-        size, count, garbled, most = 0, 0, False, limits.most_characters(path)
+        size, count, garbled = 0, 0, False
         for number, raw in records:
             limits.check_rows(path, number - 1)
             limits.check_cells(path, count := count + len(raw))
-            size += sum(map(len, raw)) + len(raw)
-            if size > most:
-                raise limits.expands(path)
+            limits.check_characters(path, size := size + sum(map(len, raw)))
             if max(map(len, raw), default=0) > limits.MAX_CELL_CHARACTERS:
                 raise limits.long_cell(path, number)
             cells = list(map(tidy, raw))

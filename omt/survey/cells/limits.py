@@ -6,16 +6,15 @@ from pathlib import Path
 from omt.errors import OmtError
 
 MAX_FILE_BYTES = 200_000_000  # a table is read in one piece
-MAX_UNPACKED_BYTES = 1_000_000_000
-MAX_ROWS = 2_000_000  # above a full Excel sheet, whose empty rows may all be stored
-MAX_COLUMNS = 16_384
-MAX_SHEET_CELLS = 10_000_000  # of an ods sheet, with the empty cells between filled ones
-MAX_CELLS = 10_000_000
-MAX_WORKBOOK_CELLS = 2_000_000
+MAX_UNPACKED_BYTES = 300_000_000
+MAX_CHARACTERS = 100_000_000  # a compressed format can store one cell for millions
 MAX_ANSWERS = 250_000
-MAX_EXPANSION = 1000  # times the file's size, once the text is past MAX_ANY_EXPANSION
-MAX_ANY_EXPANSION = 100_000_000
+MAX_ROWS = 1_048_576  # a full Excel sheet, whose empty rows may all be stored
+MAX_COLUMNS = 16_384
+MAX_CELLS = 10_000_000  # with the empty cells between filled ones
+MAX_WORKBOOK_CELLS = 1_500_000  # in xlsx, which takes ten times as long to read
 MAX_CELL_CHARACTERS = 1_000_000
+MAX_NAME_CHARACTERS = 5_000
 
 
 def check_input_file(path: Path) -> None:
@@ -101,16 +100,21 @@ def check_columns(path: Path, columns: int) -> None:
         )
 
 
-def most_characters(path: Path) -> int:
-    """How much text a file may hold. Compressed formats can store one cell for millions."""
-    size = path.stat().st_size if path.is_file() else MAX_FILE_BYTES  # a DataFrame has no file
-    return min(MAX_UNPACKED_BYTES, max(MAX_ANY_EXPANSION, MAX_EXPANSION * size))
+def check_names(path: Path, names: list[str]) -> None:
+    if max(map(len, names)) > MAX_NAME_CHARACTERS:
+        raise OmtError(
+            "{path}: a column's name is past the limit of {limit} characters.",
+            "Shorten it, or add a header if there is none.",
+            path=path,
+            limit=MAX_NAME_CHARACTERS,
+        )
 
 
-def expands(path: Path) -> OmtError:
-    return OmtError(
-        "{path} expands past the limit of {size} MB for a file of its size.",
-        "If it is a real table, save it as CSV.",
-        path=path,
-        size=most_characters(path) // 10**6,
-    )
+def check_characters(path: Path, characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise OmtError(
+            "{path} is past the limit of {limit} characters.",
+            "Split it.",
+            path=path,
+            limit=MAX_CHARACTERS,
+        )

@@ -15,7 +15,7 @@ class _OdsExtent:
     """Follows an ods file's rows and cells, each of which may stand for many."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.most = path, limits.most_characters(path)
+        self.path = path
         self.row = self.column = self.widest = self.earlier = self.characters = 0
         self.rows = self.columns = 1  # how often the present row and cell are repeated
         self.area = 0
@@ -43,19 +43,18 @@ class _OdsExtent:
     def _count(self, characters: int) -> None:
         self.widest = max(self.widest, self.column)
         self.area = self.row * self.widest
-        if self.earlier + self.area > limits.MAX_SHEET_CELLS:
+        if self.earlier + self.area > limits.MAX_CELLS:
             raise OmtError(
                 "{path} reaches to row {row:d} and column {column}, past the limit of {limit} "
                 "cells.",
                 "Delete any stray cell far from the table, or save it as CSV.",
                 path=self.path,
                 row=self.row,
-                limit=limits.MAX_SHEET_CELLS,
+                limit=limits.MAX_CELLS,
                 column=self.widest,
             )
         self.characters += characters * self.rows * self.columns
-        if self.characters > self.most:
-            raise limits.expands(self.path)
+        limits.check_characters(self.path, self.characters)
 
 
 def check_ods(path: Path, archive: ZipFile) -> None:

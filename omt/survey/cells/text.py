@@ -8,6 +8,7 @@ import chardet
 
 from omt.errors import OmtError
 from omt.messages import Remedy
+from omt.survey.cells import limits
 
 # Unicode, and Excel's "CSV", "CSV (Macintosh)" and "CSV (MS-DOS)".
 _ENCODINGS = (
@@ -29,6 +30,7 @@ def check_encoding(name: str) -> None:
 def read_lines(path: Path, encoding: str | None) -> tuple[list[str], str]:
     """The file's lines, and the name of its encoding."""
     data = path.read_bytes()
+    limits.check_rows(path, max(data.count(b"\n"), data.count(b"\r")) - 1)
     name = (
         encoding
         or chardet.detect(
@@ -51,5 +53,6 @@ def read_lines(path: Path, encoding: str | None) -> tuple[list[str], str]:
             name=name.removesuffix("-sig"),
             line=data.count(b"\n", 0, error.start),
         ) from error
+    limits.check_characters(path, len(text))
     lines = StringIO(text.replace("\0", "").replace("\x1a", ""), newline=None).readlines()
     return lines, name.removesuffix("-sig")

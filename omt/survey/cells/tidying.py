@@ -7,9 +7,8 @@ import unicodedata
 
 import ftfy
 
-_BEYOND_GERMAN = re.compile(
-    r"[^\x00-\x7fäöüÄÖÜß„“\u2013]"
-)  # garbling always leaves such a character
+# One character that was garbled becomes two or more. ftfy is too slow to ask about every umlaut.
+_SUSPECT = re.compile(r"[^\x00-\x7fäöüß](?:[^\x00-\x7f]|(?<=[ÃÂ\x80-\x9f]))")
 _ATTRIBUTES = r"""(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'|[^\s<>"']+))*\s*/?>"""
 _BREAKS = re.compile(rf"(?:</?(?:p|br|div|li|[ou]l|h[1-6]|blockquote){_ATTRIBUTES}\s*)+", re.I)
 _STYLES = re.compile(rf"</?(?:[abisu]|em|strong|span|font|su[bp]|img|o:p){_ATTRIBUTES}", re.I)
@@ -37,7 +36,7 @@ def as_text(value: object) -> str:
 
 def is_garbled(cell: str) -> bool:
     """Whether some program took its UTF-8 for Windows text, as when exports are pasted together."""
-    return bool(_BEYOND_GERMAN.search(cell)) and ftfy.fix_encoding(cell) != cell
+    return bool(_SUSPECT.search(cell)) and ftfy.fix_encoding(cell) != cell
 
 
 def without_html(cell: str) -> str:
@@ -54,7 +53,8 @@ def tidy(cell: str) -> str:
     if cell.isascii() and cell.isalnum():
         return cell
     cell = without_html(cell)
-    if not cell.isascii() and _BEYOND_GERMAN.search(cell):
-        cell = ftfy.fix_encoding(cell).encode(errors="replace").decode()  # no half character pair
+    if not cell.isascii():
+        cell = ftfy.fix_encoding(cell) if _SUSPECT.search(cell) else cell
+        cell = cell.encode(errors="replace").decode()  # no half character pair
         cell = unicodedata.normalize("NFC", cell.replace("\xa0", " "))
     return cell.replace("\r\n", "\n").replace("\r", "\n").strip().strip("\ufeff\u200b").strip()
