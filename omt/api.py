@@ -58,6 +58,8 @@ class Columns(TypedDict, total=False):
     answers: str | Sequence[str]
     wave_answers: Sequence[str]
     per_picture: int
+    questions: str | Sequence[int]
+    accept: bool
     code_columns: str | Sequence[str]
     keep: str | Sequence[str]
     sheet: str
@@ -147,7 +149,7 @@ class Study(OpenStudy):
         wave: str | None = None,
         first_wave: str | None = None,
         newcomers: bool = False,
-        accept: bool = False,
+        same_people: bool = False,
         check: bool = False,
         **columns: Unpack[Columns],
     ) -> Self:
@@ -157,7 +159,7 @@ class Study(OpenStudy):
         new texts.
         """
         reading = importing.read(source, _layout(layout, columns), coder, self)
-        how = Adding(wave and str(wave), first_wave, newcomers, accept)
+        how = Adding(wave and str(wave), first_wave, newcomers, same_people)
         result = (importing.preview if check else importing.add)(self, reading, how)
         _told(Result(None, notes=[*reading.survey.warnings, *result.notes]))
         if not check and studies.has_uncoded(self):

@@ -65,8 +65,8 @@ class Lab:
         self.store = self.study.store
         self.ids = list(self.truth)
 
-    def code(self, numbers, coder="anna", change=lambda code: code, sample=None):
-        origin = {"sample": sample.number, "blind": sample.is_random} if sample else {}
+    def code(self, numbers, coder="anna", change=lambda code: code, sample=None, sight=""):
+        origin = {"sample": sample.number if sample else None, "sight": sight}
         self.store.log.add(
             Coding(n, coder, change(self.truth[self.ids[n - 1]]), **origin) for n in numbers
         )

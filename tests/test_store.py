@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -17,11 +17,8 @@ from hypothesis import strategies as st
 from conftest import ROOT
 from omt import OmtError, Study
 from omt.study import sampling
+from omt.study.migration import open_store
 from omt.study.records import BlindAnswer, Filter
-from omt.study.saving import save_into
-from omt.study.sources import read_source
-from omt.study.store import Store
-from omt.survey.layout import Layout
 
 
 def coded_study(people=4, pictures=5):
@@ -47,7 +44,7 @@ def test_the_final_code_follows_from_the_log(acts):
     for coder, kind, code in acts:
         if kind == "undo":
             own = [index for index, act in enumerate(live) if act[0] == coder]
-            assert bool(store.undo(coder)) == bool(own)
+            store.log.retract([c for c in store.log.unretracted() if c.coder == coder][-1:])
             logged += bool(own and live.pop(own[-1]))
         else:
             store.log.record(1, coder, code, kind)
@@ -56,7 +53,7 @@ def test_the_final_code_follows_from_the_log(acts):
     settled = [code for _, kind, code in live if kind == "adjudication"][-1:]
     codes = set(settled or {coder: code for coder, kind, code in live if kind == "code"}.values())
     answer = store.answer(1)
-    expected = (*codes, "human") if len(codes) == 1 else ("M4", "model")
+    expected = (*codes, "human") if len(codes) == 1 else ("", "") if codes else ("M4", "model")
     assert (answer.code, answer.source, answer.disputed) == (*expected, len(codes) > 1)
     assert (answer.model_code, len(store.log.history())) == ("M4", logged)
 
@@ -65,15 +62,15 @@ def test_a_blind_coder_is_served_her_sample_in_order():
     store = coded_study().store
     sample = sampling.draw_answers(store, 5, seed=1)
     first, second, *rest = sample.chances
-    store.log.record(first, "anna", "m 4", sample=sample.number, blind=True)
+    store.log.record(first, "anna", "m 4", sample=sample.number)
     store.log.record(second, "anna", kind="skip", note="unleserlich")
     assert [answer.number for answer in store.log.waiting("anna", sample.number)] == rest
     assert (
         len(store.log.waiting("ben", sample.number)) == 5 and len(store.log.waiting("anna")) == 18
     )
     assert BlindAnswer._fields == ("number", "id", "picture", "text")
-    assert store.undo("anna").note == "unleserlich"
-    assert store.log.waiting("anna", sample.number, limit=1)[0].number == second
+    store.log.retract(store.log.standing(second))
+    assert store.log.waiting("anna", sample.number)[0].number == second
     with pytest.raises(OmtError, match="'M9' is unknown"):
         store.log.record(first, "anna", "M9")
     with pytest.raises(OmtError, match="Nothing changed"):
@@ -101,14 +98,14 @@ def test_samples_state_true_chances_and_are_stored_once():
     assert shares == pytest.approx([0.25] * 20, abs=0.1)
     assert sampling.draw_answers(store, 5, 0) == drawn[0]
     people = sampling.draw_people(store, 2, 0)
-    assert (list(people.chances.values()), people.population) == ([0.5] * 10, 20)
+    assert (list(people.chances.values()), len(people.frame)) == ([0.5] * 10, 20)
     assert list(sampling.draw_doubtful(store, 0.15).chances.items()) == [
         (number, 1) for number in (1, 6, 11, 16)
     ]
 
 
 def code_all(path, coder):
-    with closing(Store.open(path)) as store:
+    with closing(open_store(path)) as store:
         for number in range(1, 21):
             store.log.record(number, coder, "A1")
             assert store.answer(number).code == "A1"
@@ -144,7 +141,7 @@ def test_a_full_disk_loses_nothing(tmp_path):
     store.database.rows("PRAGMA max_page_count = 1")  # no more pages than it has
     with pytest.raises(OmtError, match=r"s\.omt .* The disk is full"):
         store.log.record(2, "anna", "A2", note="x" * 100_000)
-    assert [coding.code for coding in Store.open(tmp_path / "s.omt").codings()] == ["A1"]
+    assert [coding.code for coding in open_store(tmp_path / "s.omt").log.standing()] == ["A1"]
 
 
 def run_sql(path, statement):
@@ -181,14 +178,15 @@ def test_a_study_is_one_file_whatever_its_name(tmp_path):
 
 def start_study(path, person):
     table = pd.DataFrame({"participant": person, "picture": [1, 2], "text": "sie lacht"})
-    save_into(read_source(table, Layout(), "any"), path, overwrite=False).close()
+    with suppress(OmtError):
+        return Study.read(table).save(path) and person
 
 
-def test_several_may_start_the_same_study_at_once(tmp_path):
+def test_of_several_who_start_the_same_study_at_once_one_does(tmp_path):
     (tmp_path / "s.omt").touch()  # as a killed first save leaves it
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(start_study, [tmp_path / "s.omt"] * 4, "abcd"))
-    assert set(Study.open(tmp_path / "s.omt").answers()["participant"]) == set("abcd")
+        saved = list(filter(None, threads.map(start_study, [tmp_path / "s.omt"] * 4, "abcd")))
+    assert list(Study.open(tmp_path / "s.omt").people()["participant"]) == saved
 
 
 def test_a_name_is_one_coder_in_any_case():
@@ -196,7 +194,7 @@ def test_a_name_is_one_coder_in_any_case():
     store.log.record(1, "Özlem", "A1")
     store.log.record(1, " özlem", "A2")
     assert (store.log.coders(), store.answer(1).code) == (["Özlem"], "A2")
-    assert store.undo("ÖZLEM").code == "A2" and len(store.log.waiting("özlem")) == 19
+    assert len(store.log.waiting("özlem")) == 19
 
 
 def test_a_study_and_a_workbook_of_format_1_still_open():

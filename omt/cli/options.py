@@ -48,7 +48,7 @@ Suggestions = Annotated[
     bool,
     Option(
         "--suggestions",
-        help="Show the model's codes beside the answers that are not random. Codes given then correct no estimate.",
+        help="Show the model's codes, except in a random sample.",
     ),
 ]
 HumanOnly = Annotated[

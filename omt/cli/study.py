@@ -107,8 +107,9 @@ def code(
     newcomers: Annotated[
         bool, Option("--newcomers", help="The file's people are new, even under known ids.")
     ] = False,
-    accept: Annotated[
-        bool, Option("--accept", help="They are the study's, however their texts or ids changed.")
+    same_people: Annotated[
+        bool,
+        Option("--same-people", help="They are the study's, however their texts or ids changed."),
     ] = False,
     fast: shared.Fast = False,
     device: shared.Device = "auto",
@@ -131,7 +132,7 @@ def code(
     if not check and not ((model or output) if from_study else (output and (model or not table))):
         raise BadParameter("give --model and --output, or --check.")
     opener = partial(models.open_model, model, fast, device, dtype) if model else None
-    how = Adding(wave, first_wave, newcomers, accept)
+    how = Adding(wave, first_wave, newcomers, same_people)
     with ExitStack() as stack:
         if from_study:
             if how != Adding():

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from omt.errors import OmtError, first_line
-from omt.messages import Message, Remedy
+from omt.messages import Message
 
 FORMAT_VERSION = 1
 STUDY_SUFFIX = ".omt"

@@ -42,7 +42,7 @@ COLUMNS = {
     "se": "standard error of the estimate",
     "p": "two-sided p of a comparison, against 0",
     "p_holm": "p with Holm's correction for all comparisons in this table",
-    "effect_size": "r for a correlation; else the estimate in SDs of one answer's count, about Cohen's h",
+    "effect_size": "r; or the estimate in SDs of one answer's count, close to Cohen's h",
 }
 POPULATIONS = {
     "study": Message(

@@ -1,4 +1,4 @@
-"""Start a study from a table, or add a table to one. The changes are shown before they are saved."""
+"""Start a study from a table, or add a table to one, and say what that changes."""
 
 import logging
 from contextlib import suppress

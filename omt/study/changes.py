@@ -81,7 +81,7 @@ class Changes:
                     "Texts that differ: {n}. Nothing was added.",
                     Remedy(
                         "For a further wave give --wave NAME; for other people under the same ids, "
-                        "--newcomers; and if these are corrections, --accept.",
+                        "--newcomers; and if these are corrections, --same-people.",
                         "Check the marks, or say below whether this is a further wave, other "
                         "people, or corrections.",
                     ),
@@ -190,6 +190,6 @@ def compare(store: Store, survey: Survey, how: Adding) -> Changes:
             study=store.name,
         )
     changes = Changes(store, survey, place(store, survey, how))
-    if not how.accept:
+    if not how.same_people:
         changes.check()
     return changes

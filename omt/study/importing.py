@@ -25,6 +25,7 @@ _DERIVED_FLAGS = {"disputed", "excluded", CORRECTED}
 
 
 def _merged(before: Contents, survey: Survey, layout: Layout, notes: list[Message]) -> Contents:
+    layout = survey.layout if layout.accept else layout  # so that its doubts stay settled
     given = json.loads(json.dumps(replace(layout, encoding=None, keep=()).as_dict()))
     return replace(
         before,

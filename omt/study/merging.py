@@ -1,7 +1,7 @@
 """Add a file's human codes to those that a study has. The newest, by when it was made, counts."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -41,6 +41,19 @@ def _repeats(before: Coding, coding: Coding) -> bool:
     return before.code == coding.code and coding.note in ("", before.note) and not adds
 
 
+def _two_coders(answer_id: str) -> OmtError:
+    return OmtError(
+        "The file and the study give the answer {id!r} different codes, and neither names its "
+        "coder. Nothing was saved.",
+        Remedy(
+            "For a second coder, give --coder NAME. To correct the first, give --coder {unnamed}.",
+            "Give the coder's name.",
+        ),
+        id=answer_id,
+        unnamed=UNNAMED,
+    )
+
+
 def merge(store: Store, codings: Sequence[Coding], named: bool, is_copy: bool) -> list[Message]:
     """Applying a file twice changes nothing, even after corrections.
 
@@ -48,37 +61,27 @@ def merge(store: Store, codings: Sequence[Coding], named: bool, is_copy: bool) -
     """
     standing = {_place(coding): coding for coding in store.log.standing()}
     history = store.log.history()
-    read = {(_place(c), c.code, c.note, workbook_of(c.origin)) for c in history}
+    read = defaultdict(set)  # what each workbook has said before, with its notes
+    for coding in (coding for coding in history if workbook_of(coding.origin)):
+        read[_place(coding), coding.code, workbook_of(coding.origin)].add(coding.note)
     ever = {(coding.answer, coding.coder.casefold(), coding.code) for coding in history}
     new, replaced, outdated = [], Counter[str](), 0
     for coding in codings:
         before, workbook = standing.get(_place(coding)), workbook_of(coding.origin)
         differs = not before or before.code != coding.code
         is_older = bool(before and coding.time and coding.time < before.time)
-        was_read = bool(workbook) and (_place(coding), coding.code, coding.note, workbook) in read
+        noted = read[_place(coding), coding.code, workbook]
+        was_read = bool(noted) and (differs or coding.note in noted)
         edited_back = before and differs and workbook_of(before.origin) == workbook and not is_older
         copied = is_copy and coding.sight != "seen"
         copied &= (coding.answer, coding.coder.casefold(), coding.code) in ever
         if before and _repeats(before, coding):
             continue
-        if before and differs and coding.kind == "code" and coding.coder == UNNAMED and not named:
-            if (
-                _is_another_file(before, coding)
-                and not (was_read and not edited_back)
-                and not copied
-            ):
-                raise OmtError(
-                    "The file and the study give the answer {id!r} different codes, and neither "
-                    "names its coder. Nothing was saved.",
-                    Remedy(
-                        "For a second coder, give --coder NAME. To correct the first, give --coder "
-                        "{unnamed}.",
-                        "Give the coder's name.",
-                    ),
-                    id=store.answer(coding.answer).id,
-                    unnamed=UNNAMED,
-                )
-        if copied or (was_read and not edited_back):
+        is_stale = copied or (was_read and not edited_back)
+        is_nameless = coding.kind == "code" and coding.coder == UNNAMED and not named
+        if is_nameless and before and differs and not is_stale and _is_another_file(before, coding):
+            raise _two_coders(store.answer(coding.answer).id)
+        if is_stale:
             outdated += differs and bool(coding.code)
             continue
         new.append(coding)

@@ -28,7 +28,7 @@ class Adding:
     wave: str | None = None  # that all its rows belong to
     first_wave: str | None = None  # for the answers so far, if they have none
     newcomers: bool = False  # its people are new, even under ids that the study has
-    accept: bool = False  # its people are the study's, however their texts or ids have changed
+    same_people: bool = False  # its people are the study's, however their texts or ids have changed
 
 
 class Placed(NamedTuple):
@@ -70,7 +70,7 @@ class _Placer:
     def __init__(self, store: Store, survey: Survey, how: Adding) -> None:
         self.store, self.survey, self.how, self.placing = store, survey, how, Placing()
         self.known = store.answers()
-        self.by_order = not survey.has_ids and not survey.layout.participant_column
+        self.by_order = not survey.has_ids and not survey.has_own_people
         self._names = {"path": survey.table.path, "study": store.name}
 
     def _repeated_wave(self, rows: Iterable[Answer]) -> str | None:
@@ -197,12 +197,13 @@ class _Placer:
         strangers = {name: rows for name, rows in incoming.items() if name not in found}
         twins = {name: other for name, other in self._twins(strangers).items() if other in free}
         pairs = [f"{name} = {other}" for name, other in twins.items()]
-        if twins and not self.how.accept:
+        if twins and not self.how.same_people:
             raise OmtError(
                 "{path} has the answers of people in {study} under other ids: {pairs}. Nothing was "
                 "added.",
                 Remedy(
-                    "Name the same id column as before. Or give --accept to know them by their "
+                    "Name the same id column as before. Or give --same-people to know them by "
+                    "their "
                     "texts, or --newcomers if they are other people.",
                     "Mark the same id column as before, or say below who these people are.",
                 ),

@@ -24,6 +24,7 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ":
 _SEPARATOR = re.compile(r'[\t;,|]|(?<=") (?=")')  # R's write.table puts spaces between quotes
 _DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*\s*', re.IGNORECASE)
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _LONGEST_SAMPLE_LINE = 40, 8_000, 200_000
+_LONG_WORD = re.compile(r'[^\s,;|"\\]{60,}')  # clevercsv's time grows with its length squared
 _ROW_NAMES = re.compile(r'".*\n"\d+"')
 _ESCAPED_QUOTE = '\\"'
 
@@ -99,7 +100,7 @@ def _sample(text: Sequence[str], hints: Sequence[str]) -> tuple[str, list[str]]:
     ends = accumulate(map(len, top[start:]))
     lines = list(top[start : start + max(3, sum(end < _SAMPLE_CHARACTERS for end in ends))])
     lines += [line for line in islice(escaped, 3) if line not in lines]
-    sample = "".join(line[:_LONGEST_SAMPLE_LINE] for line in lines)
+    sample = "".join(_LONG_WORD.sub("word", line)[:_LONGEST_SAMPLE_LINE] for line in lines)
     return sample, _candidates(top, top[start] if any(scores) else None)
 
 
@@ -118,13 +119,13 @@ class _Rows:
     def __init__(self, dialect: _Dialect, rows: Iterable[list[str]]) -> None:
         self.dialect, self.rows = dialect, rows
         self.count, self.swallowed = 0, False
-        self.widths: Counter[int] = Counter()
+        self.widths: dict[int, int] = {}
 
     def __iter__(self) -> Iterator[Record]:
         for self.count, cells in enumerate(self.rows, 1):  # noqa: B020
             whole = "".join(cells)
             if whole:
-                self.widths[len(cells)] += 1
+                self.widths[self.count] = len(cells)
             if "\n" in whole:
                 self.swallowed |= any(self.dialect.holds_rows(c, len(cells)) for c in cells)
             yield self.count, list(map(unguard, cells)) if "'" in whole else cells
@@ -132,7 +133,8 @@ class _Rows:
     def as_grid(self, path: Path, encoding: str) -> Grid:
         layout = _SEPARATORS.get(self.dialect.separator, "one column")
         grid = Grid(path, f"{encoding}, {layout}", self)
-        grid.ragged = len(self.widths) > 1
+        if len(set(self.widths.values())) > 1:
+            grid.widths = self.widths
         return grid
 
 
