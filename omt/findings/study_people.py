@@ -1,0 +1,136 @@
+"""A study's people as `PersonData`, with the random sample of whole people that corrects them."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from omt.files.variables import Variable
+from omt.findings.evidence import TARGETS, Evidence, needed_for, targets_of
+from omt.findings.person_data import PersonData
+from omt.findings.validation import TOLERANCE, Validation, frames, redraw, validate
+from omt.findings.variables import Values
+from omt.messages import Message, Plural
+from omt.scheme import CODES, MOTIVES
+from omt.study import people, variables
+from omt.study.persons import count_words
+
+_OURS = {*TARGETS, "words", "nicht", "given", "wave", "nonzero"}
+
+
+def column_of(variable: Variable) -> str:
+    """As in the person scores."""
+    return f"kept_{variable.name}" if variable.name in _OURS else variable.name
+
+
+class _Rows:
+    """A row for each person and wave, and the answers that belong to it."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        waves = evidence.waves.map([*evidence.wave_names, ""].index, int)
+        keys = evidence.people * (len(evidence.wave_names) + 1) + waves
+        _, self.first, self.of_answer = np.unique(keys, return_index=True, return_inverse=True)
+        self.evidence, self.given = evidence, np.bincount(self.of_answer)
+
+    def sums(self, counts: np.ndarray) -> np.ndarray:
+        """NaN if one of her answers has none."""
+        return np.bincount(self.of_answer, counts)
+
+    def scores(self, targets: list[str], count: Callable[[str], np.ndarray]) -> pd.DataFrame:
+        found = {target: self.sums(count(target)) for target in targets}
+        if "0" in found:
+            found["nonzero"] = nonzero = self.given - found["0"]
+            for motive in (motive for motive in MOTIVES[1:] if motive in found):
+                found[f"share_{motive}"] = found[motive] / np.where(nonzero > 0, nonzero, np.nan)
+                found[f"per_answer_{motive}"] = found[motive] / self.given
+        return pd.DataFrame(found)
+
+    def _one(self, cells: np.ndarray) -> np.ndarray:
+        """Her value; NaN if her answers give none, or several."""
+        own = pd.Series(cells).groupby(self.of_answer)
+        return own.min().where(own.nunique() == 1).to_numpy()
+
+    def variable(self, variable: Variable) -> np.ndarray | pd.Categorical:
+        values = Values(variable, self.evidence.values(variable))
+        if variable.kind == "number":
+            return self._one(values.numbers)
+        groups, places = values.groups, np.full(self.evidence.size, np.nan)
+        for place, cell in enumerate(groups.values()):
+            places[cell] = place
+        codes = np.nan_to_num(self._one(places), nan=-1).astype(int)
+        return pd.Categorical.from_codes(codes, list(groups))
+
+    def known(self) -> pd.DataFrame:
+        evidence, found = self.evidence, dict[str, np.ndarray | pd.Categorical]()
+        for variable in evidence.contents.variables:
+            if variable.kind != "text" and not variables.question(variable):
+                found[column_of(variable)] = self.variable(variable)
+        if evidence.contents.has_texts:
+            counts = np.array([count_words([answer.text]) for answer in evidence.answers], float)
+            found["words"], found["nicht"] = map(self.sums, counts.T)
+        found["given"] = self.given.astype(float)
+        if evidence.wave_names[1:]:
+            waves = [evidence.waves[row] or None for row in self.first]
+            found["wave"] = pd.Categorical(waves, evidence.wave_names)
+        return pd.DataFrame(found)
+
+
+def _design(evidence: Evidence, validation: Validation) -> tuple[np.ndarray, np.ndarray, bool]:
+    """For each person, whether she is sampled, and her stratum; and whether too many came late.
+
+    A sample counts for her only if it could have drawn all of her answers.
+    """
+    count = int(evidence.people.max()) + 1
+    if validation.kind != "people":
+        return np.full(count, validation.kind == "all"), np.zeros(count, int), False
+    eligible, sampled = [], np.zeros(count, bool)
+    for frame, each in zip(frames(evidence, validation.samples).T, validation.samples, strict=True):
+        eligible.append(np.bincount(evidence.people, ~frame) == 0)
+        sampled |= eligible[-1] & (np.bincount(evidence.people[each.rows], minlength=count) > 0)
+    is_late = bool((~np.any(eligible, 0)).mean() > TOLERANCE)
+    strata = np.unique(np.column_stack(eligible), axis=0, return_inverse=True)[1].ravel()
+    return sampled & (not is_late), strata, is_late
+
+
+def people_data(evidence: Evidence) -> tuple[PersonData, list[Message]]:
+    """With what a reader must know of the human scores."""
+    people.check_named(evidence.store)
+    evidence.check_anyone()
+    rows, coded = _Rows(evidence), evidence.coded_for()
+    validation = validate(evidence, coded, whole_people=True)
+    sampled, strata, is_late = _design(evidence, validation)
+    models = targets_of([*evidence.guesses.names, *evidence.codes]) if evidence.guesses.names else []
+    skipped = sampled[evidence.people] & ~coded
+
+    def guessed(count: Callable[[str], np.ndarray]) -> pd.DataFrame:
+        return rows.scores(models, lambda t: np.where(evidence.has_guess, count(t), np.nan))
+
+    def human(target: str) -> np.ndarray:
+        counts = np.where(evidence.coded_for(needed_for(target)), evidence.outcomes(target), np.nan)
+        own = pd.Series(counts).groupby(rows.of_answer).transform("mean").to_numpy()
+        filling = evidence.predictions(target) if target in models else own
+        counts = np.where(skipped & ~np.isnan(own), filling, counts)
+        return np.where(sampled[evidence.people], counts, np.nan)
+
+    model, helps = guessed(evidence.guessed), validation.uses_model or not sampled.any()
+    person = evidence.people[rows.first]
+    data = PersonData(
+        known=rows.known(),
+        model=model,
+        expected=guessed(evidence.predictions) if helps else pd.DataFrame(),
+        human=rows.scores(targets_of(evidence.human_labels or CODES), human),
+        people=person,
+        sampled=sampled[person],
+        strata=strata[person],
+        labels={column_of(own): own.label for own in evidence.contents.variables if own.label},
+    )
+    notes = [redraw(validation)] if is_late else []
+    if skipped.any():
+        notes.append(
+            Plural(
+                "{n} answer of these people has no blind human code, and was filled in.",
+                "{n} answers of these people have no blind human code, and were filled in.",
+                n=int(skipped.sum()),
+            )
+        )
+    return data, notes

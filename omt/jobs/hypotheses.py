@@ -1,0 +1,129 @@
+"""Regressions, mediations and descriptions of person scores, and the sample that they need."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from omt.errors import OmtError
+from omt.files.apa import ApaTable
+from omt.files.variables import Variable
+from omt.findings import apa_tables, descriptives, mediation, plots, regression_display
+from omt.findings import regression as regressions
+from omt.findings.cases import names_of
+from omt.findings.descriptives import Description
+from omt.findings.display import FigureTable
+from omt.findings.evidence import Evidence
+from omt.findings.formula import parse
+from omt.findings.interaction_plot import interaction_plot
+from omt.findings.person_data import PersonData
+from omt.findings.regression import Regression
+from omt.findings.regression_planning import USUAL_MARGIN, PeoplePlan, people_needed
+from omt.findings.study_people import column_of, people_data
+from omt.findings.variables import listed
+from omt.jobs.results import Result
+from omt.jobs.studies import OpenStudy
+from omt.messages import Language, Message, Remedy
+from omt.study.cautions import cautions
+from omt.study.variables import check_settled
+
+Analysis = Regression | Description
+
+
+class Choices(NamedTuple):
+    """What a formula can name, with each variable's label."""
+
+    scores: list[str]
+    variables: dict[str, str]
+
+
+def _variables(study: OpenStudy, names: Sequence[str]) -> list[Variable]:
+    return [own for own in study.store.contents.variables if column_of(own) in names]
+
+
+def _data(
+    study: OpenStudy, formula: str = "", names: Sequence[str] = ()
+) -> tuple[PersonData, list[Message], list[Variable]]:
+    data, notes = people_data(Evidence(study.store))
+    available = [*names_of(data), *map(column_of, study.store.contents.variables)]
+    used = _variables(study, list(parse(formula, available).names.values()) if formula else names)
+    check_settled(study.store, used)
+    for variable in (own for own in used if own.kind == "text"):
+        raise OmtError(
+            "{name} holds text, and is neither a number nor a few groups.",
+            Remedy("omt variables changes its kind.", "Change its kind under “People and variables”."),
+            name=variable.name,
+        )
+    return data, notes, used
+
+
+def variables_in(study: OpenStudy, formula: str) -> list[Variable]:
+    return _data(study, formula)[2]
+
+
+def choices(study: OpenStudy) -> Choices:
+    data = _data(study)[0]
+    scores = [name for name in names_of(data) if name not in data.known]
+    return Choices(scores, {name: data.labels.get(name, name) for name in data.known})
+
+
+def formula_of(outcome: str, predictors: Sequence[str], moderator: str = "") -> str:
+    """The moderator is crossed with the first predictor."""
+    if not outcome or not predictors:
+        raise OmtError("Choose an outcome, and at least one predictor.")
+    left, crossed, *terms = (
+        name if name.isidentifier() or not name else f"`{name}`"
+        for name in (outcome, moderator, *dict.fromkeys(predictors))
+    )
+    first = f"{terms[0]} * {crossed}" if crossed else terms[0]
+    return f"{left} ~ " + " + ".join([first, *(term for term in terms[1:] if term != crossed)])
+
+
+def regress(study: OpenStudy, formula: str, logistic: bool | None = None) -> Result[Regression]:
+    data, notes, _ = _data(study, formula or "~")
+    found = regressions.regress(data, formula, logistic)
+    return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
+
+
+def mediate(
+    study: OpenStudy,
+    outcome: str,
+    predictor: str,
+    mediator: str,
+    covariates: str | Sequence[str] | None = None,
+) -> Result[Regression]:
+    data, notes, _ = _data(study, names=[outcome, predictor, mediator, *listed(covariates)])
+    found = mediation.mediate(data, outcome, predictor, mediator, listed(covariates))
+    return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
+
+
+def describe(study: OpenStudy, names: str | Sequence[str]) -> Result[Description]:
+    data, notes, _ = _data(study, names=listed(names))
+    found = descriptives.describe(data, listed(names))
+    return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
+
+
+def plan(study: OpenStudy, formula: str, margin: float | None = None) -> Result[PeoplePlan]:
+    found = people_needed(_data(study, formula)[0], formula, USUAL_MARGIN if margin is None else margin)
+    return Result(found, found.sheet(), found.notes)
+
+
+def shown(found: Analysis, language: Language = "en") -> FigureTable:
+    if isinstance(found, Description):
+        return regression_display.description_rows(found, language)
+    return regression_display.regression_rows(found, language)
+
+
+def apa_table(found: Analysis, language: Language = "en") -> ApaTable:
+    if isinstance(found, Description):
+        return apa_tables.description_table(found, language)
+    return apa_tables.regression_table(found, language)
+
+
+def plot(found: Regression, language: Language = "en") -> str:
+    """Its first interaction, as an <svg> element."""
+    drawing = interaction_plot(found, language, "svg").decode()
+    return drawing[drawing.index("<svg") :]
+
+
+def save_plot(found: Regression, path: Path, language: Language = "en") -> None:
+    plots.write_plot(path, interaction_plot(found, language, path.suffix.lower()[1:]))
