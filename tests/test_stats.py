@@ -208,6 +208,16 @@ def test_a_correlation_that_the_model_shrinks_is_restored():
     assert 0.92 <= np.mean([covers(interval, truth) for interval in found]) <= 0.98
 
 
+def test_a_sample_that_missed_the_extreme_people_does_not_narrow_a_correlations_interval():
+    generator = np.random.default_rng(0)
+    scores = generator.lognormal(size=50)
+    variable, widths = scores + 5 * generator.normal(size=50), []
+    for coded in (generator.permutation(50) < 15 for _ in range(100)):
+        found = powered_correlation(scores, None, variable, coded, np.full(50, 0.3))
+        widths.append(np.arctanh(found.high) - np.arctanh(found.low))
+    assert min(widths) > 2 * 1.96 * np.sqrt(0.7 / (15 - 3))  # Fisher's, for normal scores
+
+
 def test_pearson_matches_pingouin():
     first, noise = np.random.default_rng(10).normal(size=(2, 50))
     reference = pingouin.corr(first, first + noise).iloc[0]

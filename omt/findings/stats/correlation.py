@@ -16,8 +16,11 @@ _HIGHEST = 1 - 1e-9
 
 def _correlation(
     scores: np.ndarray, sample: np.ndarray, weights: np.ndarray, spread: np.ndarray
-) -> float:
-    """`spread` is the covariance of everybody's predictors, with the variable first."""
+) -> tuple[float, float]:
+    """With the share of the scores' variance that the predictors leave unexplained.
+
+    `spread` is the covariance of everybody's predictors, with the variable first.
+    """
     weights = weights / weights.sum()
     root = np.sqrt(weights)
     centred, target = (
@@ -26,11 +29,12 @@ def _correlation(
     )
     slopes = np.linalg.lstsq(centred, target)[0]
     unexplained = ((target - centred @ slopes) ** 2).sum() * len(scores)
-    variance = slopes @ spread @ slopes + unexplained / (len(scores) - len(slopes) - 1)
+    unexplained /= len(scores) - len(slopes) - 1
+    variance = slopes @ spread @ slopes + unexplained
     if variance < 1e-15:
-        return 0.0
+        return 0.0, 0.0
     value = (spread @ slopes)[0] / math.sqrt(variance * spread[0, 0])
-    return float(np.clip(value, -_HIGHEST, _HIGHEST))
+    return float(np.clip(value, -_HIGHEST, _HIGHEST)), float(unexplained / variance)
 
 
 def _interval(value: float, variance: float, freedom: float) -> Interval:
@@ -69,12 +73,17 @@ def powered_correlation(
     sample, spread = predictors[coded], np.atleast_2d(np.cov(predictors.T))
     without_one = np.arctanh(
         [
-            _correlation(known[rest], sample[rest], weights[rest], spread)
+            _correlation(known[rest], sample[rest], weights[rest], spread)[0]
             for rest in (np.arange(size) != person for person in range(size))
         ]
     )
     variance = (1 - chances[coded]) @ (without_one - without_one.mean()) ** 2 * (size - 1) / size
+    value, unexplained = _correlation(known, sample, weights, spread)
+    freedom = size - predictors.shape[1] - 1
+    # Scores are skewed, and the jackknife of a sample that missed the few extreme people is far too
+    # small. So it may not fall below what normal scores would give.
+    normal = (1 - chances[coded]).mean() * unexplained / (1 - value**2) / (freedom - 1)
+    variance = max(variance, normal)
     if population == "people":
         variance += 1 / (len(scores) - 3)
-    value = _correlation(known, sample, weights, spread)
-    return _interval(value, variance, size - predictors.shape[1] - 1)
+    return _interval(value, variance, freedom)
