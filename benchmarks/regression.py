@@ -1,7 +1,7 @@
 """The bias, coverage and width of `omt regress`, `mediate` and `describe` in simulated studies.
 
 Each study has new people, so the intervals are held against the population's value. That is
-statsmodels' fit on the human scores of a very large study. With --predictions, the people's scores are
+statsmodels' fit on the human scores of a very large study. With --predictions, people's scores are
 drawn from those of the PSE's experts and of a model, and only their other variables are simulated.
 """
 
@@ -77,9 +77,12 @@ def from_pse(path: Path, code: str) -> Source:
 
 
 def study(
-    source: Source, seed: int, people: int = 200, coded: int = 60, waves: int = 1
+    source: Source, seed: int, people: int = 200, coded: int = 60, waves: int = 1, certain: int = 0
 ) -> PersonData:
-    """`joy` and `success` depend on M, on `explicit` and on their product; `mood` on M alone."""
+    """`joy` and `success` depend on M, on `explicit` and on their product; `mood` on M and group.
+
+    Among the `coded` are the `certain` people whom the model scores highest, as a stratum.
+    """
     generator = np.random.default_rng(seed)
     scores = source(generator, people, waves)
     mean, deviation = _scale(source)
@@ -103,8 +106,10 @@ def study(
         frame["wave"] = pd.Categorical.from_codes(np.tile(range(waves), people), ["pre", "post"])
     who = np.arange(people).repeat(waves)
     human, expected, model = (pd.DataFrame({"M": each.ravel()}) for each in scores[:3])
-    human[who >= coded] = np.nan
-    return PersonData(frame, model, expected, human, who, who < coded, np.zeros_like(who), {})
+    highest = (-scores.expected[:, 0]).argsort().argsort() < certain
+    sampled = (highest | ((~highest).cumsum() <= coded - certain))[who]
+    human[~sampled] = np.nan
+    return PersonData(frame, model, expected, human, who, sampled, highest.astype(int)[who], {})
 
 
 @cache
@@ -123,6 +128,7 @@ class Design(NamedTuple):
     analysis: Callable[[PersonData], Found]
     truth: Callable[[PersonData], float]
     waves: int = 1
+    certain: int = 0
 
 
 def of_term(formula: str, name: str, waves: int = 1) -> Design:
@@ -153,6 +159,7 @@ DESIGNS = {
     "outcome": of_term("M ~ group + age", "group[T.coached]"),
     "logistic": of_term("success ~ M * explicit + age", "M:explicit"),
     "two waves": of_term("joy ~ M * explicit + age + wave", "M:explicit", waves=2),
+    "two strata": of_term("mood ~ M + group + age", "M")._replace(certain=20),
     "mediation": Design(
         indirect,
         lambda data: (
@@ -174,7 +181,9 @@ def measure(design: Design, source: Source, studies: int, coded: int) -> list[st
     """Bias is relative to the effect, and width to that from the human sample alone."""
     truth = design.truth(study(source, 0, POPULATION, POPULATION, design.waves))
     found = [
-        design.analysis(study(source, seed, coded=coded, waves=design.waves))
+        design.analysis(
+            study(source, seed, coded=coded, waves=design.waves, certain=design.certain)
+        )
         for seed in range(1, studies + 1)
     ]
     given = [each for each in found if all(side and side.se for side in each)]
@@ -200,13 +209,16 @@ def timings() -> Iterator[Sequence[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--predictions", type=Path, help="from recipes.py --predictions, on PSE")
+    parser.add_argument("--motives", default="M", help="of the PSE, such as ALM")
     parser.add_argument("--studies", type=int, default=500)
     parser.add_argument("--coded", type=int, default=60, help="of 200 people")
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
     arguments = parser.parse_args()
     sources = MODELS
     if arguments.predictions:
-        sources = {f"PSE {code}": from_pse(arguments.predictions, code) for code in "ALM"}
+        sources = {
+            f"PSE {code}": from_pse(arguments.predictions, code) for code in arguments.motives
+        }
     for name, source in sources.items():
         scores = source(np.random.default_rng(0), POPULATION, 1)
         r = np.corrcoef(scores.human[:, 0], scores.model[:, 0])[0, 1]

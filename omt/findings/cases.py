@@ -23,6 +23,7 @@ from omt.messages import Message, Plural, Remedy
 # The versions of a variable, along its first axis. Only motive scores differ between them.
 HUMAN, EXPECTED, MODEL = range(3)
 FEWEST_CODED = 20
+_FEWEST_IN_STRATUM = 5
 _PEOPLE_TO_ASK_FOR = 60
 
 
@@ -49,6 +50,15 @@ def _count(people: np.ndarray) -> int:
     return len(np.unique(people))
 
 
+def _covered(data: PersonData, sampled: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The rows of strata in which five people, or half of them, are in the sample."""
+    covered = np.zeros(len(rows), bool)
+    for stratum in (data.strata == each for each in np.unique(data.strata)):
+        coded, everyone = (_count(data.people[stratum & own]) for own in (sampled, rows))
+        covered[stratum] = coded >= min(_FEWEST_IN_STRATUM, everyone / 2)
+    return covered
+
+
 class Cases:
     """The rows that have all of `names`, in the order of people and waves."""
 
@@ -58,14 +68,17 @@ class Cases:
         self.labels = data.labels
         self.scores = [name for name in names if name not in data.known]
         known = data.known[[name for name in names if name in data.known]]
-        frames = (data.human, data.expected, data.model)
-        scores = np.array([each.reindex(columns=self.scores).to_numpy(float) for each in frames])
+        scores = np.full((3, len(data.people), len(self.scores)), np.nan)
+        for own, frame in zip(scores, (data.human, data.expected, data.model), strict=True):
+            if set(self.scores) <= set(frame) and len(frame):
+                own[:] = frame[self.scores]
         sampled = data.sampled | (not self.scores)
         usable = np.isfinite(scores).all(2)
         usable[HUMAN] &= sampled
         complete = known.notna().all(axis=1).to_numpy()
-        covered = np.isin(data.strata, data.strata[usable[HUMAN] & complete])
-        if _count(data.people[usable[HUMAN] & complete]) < FEWEST_CODED:
+        covered = _covered(data, complete & sampled, complete)
+        if _count(data.people[usable[HUMAN] & complete & covered]) < FEWEST_CODED:
+            usable[HUMAN] &= covered
             covered[:] = True
         rows = np.flatnonzero(complete & covered)
         if not usable[:, complete].any() and not (self.scores and len(rows)):
@@ -137,15 +150,12 @@ class Cases:
         with_model: bool = True,
     ) -> Sides:
         status, resampling = self.status(least), self.resampling
-        if all((each == each[HUMAN]).all() for each in data) and status != "unsupported":
-            # It involves no score, so everyone counts.
-            found = resampling.of_everyone(statistic, [e[HUMAN] for e in data], self._used(least))
-            return Sides("human", *[Draws(found, self.counts(least)[0] - size)] * 3)
         model = self.of_everyone(statistic, data, MODEL, size) if with_model else None
         if status in ("uncorrected", "unsupported"):
             return Sides(status, model, model)
         own, predicted = ([each[version] for each in data] for version in (HUMAN, EXPECTED))
-        human = Draws(resampling.of_sample(statistic, own, self.usable[HUMAN]), self.coded - size)
+        freedom = self.coded * resampling.efficiency - size
+        human = Draws(resampling.of_sample(statistic, own, self.usable[HUMAN]), freedom)
         if status == "human" or not (self.usable[EXPECTED] & self.sampled).any():
             return Sides("human", human, model, human)
         sample = resampling.of_sample(statistic, predicted, self.usable[EXPECTED])
@@ -175,11 +185,11 @@ class Cases:
                     n=self._uncovered,
                 )
             )
-        if self.has_waves:
-            notes.append(
-                Message("The waves are pooled. The intervals allow for a person's several rows.")
-            )
         return notes
+
+    def pooling(self) -> list[Message]:
+        pooled = Message("The waves are pooled. The intervals allow for a person's several rows.")
+        return [pooled] if self.has_waves else []
 
     def _too_few(self, least: int, status: Status) -> Message:
         everyone = _count(self.people)

@@ -37,6 +37,7 @@ class Description:
     labels: dict[str, str]  # by name, in the order asked for
     figures: list[Descriptive]
     notes: list[Message]
+    legend: list[Message]  # those of the notes that belong under a published table
     title = Message("Means, Standard Deviations and Correlations")
     resamples = RESAMPLES
 
@@ -110,6 +111,7 @@ def describe(data: PersonData, names: Sequence[str]) -> Description:
         raise OmtError("Name from 1 to {n} scores or variables.", n=_MOST_NAMES)
     figures: list[Descriptive] = []
     notes: list[Message] = []
+    legend: list[Message] = []
     open_ones = []
     for own in (*combinations(names, 1), *combinations(names, 2)):
         try:
@@ -125,7 +127,8 @@ def describe(data: PersonData, names: Sequence[str]) -> Description:
             continue
         if len(own) == 1:
             cases.check_two_groups(own[0])
-            notes += [*cases.notes(count_missing=False), *cases.coding(own)]
+            notes += cases.notes(count_missing=False)
+            legend += [*cases.coding(own), *cases.pooling()]
         figures += _figures(cases, own)
         if not figures[-1].result and cases.status() != "unsupported":
             open_ones.append(", ".join(own))
@@ -133,4 +136,5 @@ def describe(data: PersonData, names: Sequence[str]) -> Description:
         notes.append(Message("Some values are missing. Each figure uses everyone who has its own."))
     notes += unsupported("human", [f"({each})" for each in open_ones])
     labels = {name: data.labels.get(name) or name for name in names}
-    return Description(labels, figures, list(dict.fromkeys(notes)))
+    legend = list(dict.fromkeys(legend))
+    return Description(labels, figures, [*dict.fromkeys(notes), *legend], legend)

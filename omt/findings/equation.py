@@ -116,7 +116,7 @@ class Equation:
         if (key := ast.dump(node)) not in self._moments:
             values = _finite(evaluate(node, self._values, self.moments))
             values = np.broadcast_to(values, self.cases.usable.shape)
-            is_known = (values == values[HUMAN]).all()
+            is_known = set(self.cases.scores).isdisjoint(self.formula.names_in(ast.unparse(node)))
             rows = self.cases.usable | is_known & (not self.cases.is_whole)
             found = np.array([_moments(own[used]) for own, used in zip(values, rows, strict=True)])
             if not is_known and not self.cases.is_whole:

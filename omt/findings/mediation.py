@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from omt.errors import OmtError
-from omt.findings.cases import Cases, Sides
+from omt.findings.cases import EXPECTED, Cases, Sides
 from omt.findings.equation import Equation, version_of
 from omt.findings.formula import Formula
 from omt.findings.person_data import PersonData
@@ -15,6 +15,17 @@ from omt.findings.stats.resampling import Draws
 from omt.messages import Message
 
 _RESAMPLES = 5000  # percentiles need more than a standard error does
+
+
+def _fit(equation: Equation, least: int) -> Sides:
+    """A path between variables that are known for everyone needs no correction."""
+    cases, formula = equation.cases, equation.formula
+    data = [equation.predictors, equation.outcome]
+    is_known = set(cases.scores).isdisjoint(formula.names_in(formula.outcome, *formula.factors))
+    if is_known and cases.status(least) == "corrected":
+        found = cases.of_everyone(fits.linear, data, EXPECTED, equation.size)
+        return Sides("corrected", found, found, found)
+    return cases.estimate(fits.linear, data, equation.size, least)
 
 
 def _paths(a: Draws | None, b: Draws | None, total: Draws | None) -> Draws | None:
@@ -44,13 +55,7 @@ def mediate(
     ]
     least = equations[1].least
     status = cases.status(least)
-    found = [
-        cases.estimate(fits.linear, [e.predictors, e.outcome], e.size, least)._replace(
-            status=status
-        )
-        for e in equations
-    ]
-    a, b, total = (e.in_units(own) for e, own in zip(equations, found, strict=True))
+    a, b, total = (equation.in_units(_fit(equation, least)) for equation in equations)
     sides = Sides(status, *map(_paths, a[1:], b[1:], total[1:]))
     if not cases.scores:
         sides = Sides(status, sides.result)
@@ -72,16 +77,20 @@ def mediate(
         term_of(name, label, sides, standard, place, skewed=name == "indirect")
         for place, (name, label) in enumerate(labels.items())
     ]
+    legend = [*cases.coding(names[:3]), *cases.pooling()]
+    if covariates:
+        controlled = [data.labels.get(name) or name for name in covariates]
+        legend.append(Message("All paths control for {names}.", names=controlled))
+    if is_valid := status in ("corrected", "human"):
+        legend.append(Message("The indirect effect's interval and p come from percentiles."))
     notes = [
         *cases.notes(least),
         *unsupported(status, [term.name for term in terms if not term.result]),
-        *cases.coding(names[:3]),
-        Message("The indirect effect's interval and p come from percentiles of the resamples."),
+        *legend,
         Message("The paths are causal only if nothing else drives two of the three variables."),
     ]
-    if covariates:
-        controlled = [data.labels.get(name) or name for name in covariates]
-        notes.append(Message("All paths control for {names}.", names=controlled))
     title = Message("Mediation of the Effect of {x} on {y} Through {m}", **shown)
-    resamples = _RESAMPLES if status in ("corrected", "human") else 0
-    return Regression(title, terms, status, *cases.counts(least), notes, resamples=resamples)
+    resamples = _RESAMPLES if is_valid else 0
+    return Regression(
+        title, terms, status, *cases.counts(least), notes, legend, resamples=resamples
+    )

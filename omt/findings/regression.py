@@ -83,6 +83,7 @@ class Regression:
     people: int
     human_coded: int
     notes: list[Message]
+    legend: list[Message]  # those of the notes that belong under a published table
     is_logistic: bool = False
     resamples: int = 0  # none for an ordinary fit
     # For the plot: the equation, and the coefficients of its standardised predictors.
@@ -128,7 +129,7 @@ def unsupported(status: Status, names: Sequence[str]) -> list[Message]:
     return [note]
 
 
-def _reading_aids(equation: Equation) -> list[Message]:
+def _legend(equation: Equation) -> list[Message]:
     formula, cases, notes = equation.formula, equation.cases, []
     if equation.is_logistic:
         notes.append(
@@ -149,25 +150,23 @@ def _reading_aids(equation: Equation) -> list[Message]:
         for name in formula.names_in(*formula.factors)
         if name in cases.groups
     ]
+    return [*notes, *cases.pooling()]
+
+
+def _main_effects(equation: Equation) -> list[Message]:
+    formula = equation.formula
     crossed = dict.fromkeys(f for term in formula.terms if len(term) > 1 for f in term)
     plain = [formula.names[factor] for factor in crossed if factor in formula.names]
-    if numbers := [name for name in plain if name not in cases.groups]:
-        notes.append(
-            Message(
-                "Beside an interaction, a variable's own coefficient is its effect where the other "
-                "is 0, or in the reference group.",
-                "For the effect at the mean, write center({name}).",
-                name=numbers[0] if numbers[0].isidentifier() else f"`{numbers[0]}`",
-            )
-        )
-    elif crossed:
-        notes.append(
-            Message(
-                "Beside an interaction, a variable's own coefficient is its effect where the other "
-                "is 0, or in the reference group."
-            )
-        )
-    return notes
+    meaning = Message(
+        "Beside an interaction, a variable's own coefficient is its effect where the other is 0, "
+        "or in the reference group."
+    )
+    numbers = [name for name in plain if name not in equation.cases.groups]
+    centred = [f"center({name if name.isidentifier() else f'`{name}`'})" for name in numbers]
+    advice = Message(
+        "{meaning} For effects at the mean, write {terms}.", meaning=meaning, terms=centred
+    )
+    return [advice] if numbers else [meaning] if plain else []
 
 
 def equation_of(data: PersonData, formula: str, logistic: bool | None = None) -> Equation:
@@ -190,7 +189,8 @@ def regress(data: PersonData, formula: str, logistic: bool | None = None) -> Reg
     notes = [
         *cases.notes(equation.least),
         *unsupported(fit.status, [term.name for term in terms if not term.result]),
-        *_reading_aids(equation),
+        *_main_effects(equation),
+        *(legend := _legend(equation)),
     ]
     is_resampled = fit.human is not None and not cases.is_whole
     return Regression(
@@ -199,6 +199,7 @@ def regress(data: PersonData, formula: str, logistic: bool | None = None) -> Reg
         fit.status,
         *cases.counts(equation.least),
         notes,
+        legend,
         equation.is_logistic,
         cases.resampling.size if is_resampled else 0,
         (equation, fit),

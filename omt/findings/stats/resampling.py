@@ -113,6 +113,12 @@ class Resampling:
         self._members = np.eye(self.strata.max() + 1)[self.strata[first]]
         self._coded = self._members * sampled[first, None]
 
+    @property
+    def efficiency(self) -> float:
+        """Kish's effective size of the sample, as a share of its size. Unequal weights lower it."""
+        everyone, coded = self._members.sum(0), self._coded.sum(0)
+        return float(everyone.sum() ** 2 / (everyone**2 / coded.clip(1)).sum() / coded.sum())
+
     def _weights(self, counts: np.ndarray, rows: np.ndarray, by_design: bool) -> np.ndarray:
         weights = counts[:, self.people[rows]].astype(float)
         if not by_design or not self.strata.any():
