@@ -285,7 +285,7 @@ def test_a_term_that_the_data_leave_open_spares_the_others(coded):
         "age",
         "months",
     ]
-    assert found.terms[1].result.se < 0.2 and "no figure for gender[T.x]" in said(found)
+    assert found.terms[1].result.se < 0.2 and "gender[T.x], age, months: too few" in said(found)
 
 
 @pytest.mark.parametrize("coded", [100, 200])

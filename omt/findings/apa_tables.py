@@ -146,5 +146,7 @@ def description_table(found: Description, language: Language = "en") -> ApaTable
         sentences.append(_corrected(_range(coded), found.resamples))
     if any(figure.status == "uncorrected" for figure in found.figures):
         sentences.append(_UNCORRECTED)
-    sentences += [*found.legend, Message("Brackets hold 95% confidence intervals.")]
+    sentences += found.legend
+    if len(rows) > len(names):
+        sentences.append(Message("Brackets hold 95% confidence intervals."))
     return ApaTable(found.title.text(language), headings, rows, _note(sentences, language))

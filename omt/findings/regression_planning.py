@@ -59,7 +59,7 @@ def _as_if_coded(data: PersonData, formula: str) -> PersonData:
     names = [
         name for name in parse(formula, names_of(data)).names.values() if name not in data.known
     ]
-    scores = data.model.reindex(columns=names)
+    scores = data.model.reset_index(drop=True).reindex(range(len(data.people)), columns=names)
     counts = np.random.default_rng(0).poisson(3, scores.shape) + 1.0
     stand_in = pd.DataFrame(np.where(scores.nunique() > 2, scores, counts), columns=names)
     everyone = np.ones(len(data.people), bool)
@@ -99,7 +99,7 @@ def people_needed(
     if not 0 < margin <= 2:
         raise OmtError(
             "The margin is that of a standardised coefficient, so {margin:g} will not do.",
-            "A usual one is 0.2.",
+            "Try 0.2.",
             margin=margin,
         )
     equation = equation_of(data, formula, logistic)
