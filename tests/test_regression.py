@@ -1,5 +1,6 @@
 """Regressions, mediation and descriptions on person scores, against statsmodels and ppi-python."""
 
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -177,6 +178,7 @@ def test_centring_gives_the_effect_at_the_mean():
         regress(data, f) for f in (FORMULA, "joy ~ center(M) * center(explicit) + age")
     )
     assert "center(M) and center(explicit)" in said(plain) and "interaction" not in said(centred)
+    assert "at the variables' means" in said(plain) and not centred.notes
     middle = simple_slopes(plain).lines[1].slope
     assert middle == pytest.approx(centred.terms[1].result)
 
@@ -221,7 +223,7 @@ def test_a_formula_that_cannot_be_meant_is_refused(formula, complaint):
         regress(study(), formula)
 
 
-PIECES = [*"M joy group passed `0` 1 2 .5 + - * : / ^ ( ) ~ > ` . I( log( scale(".split()]
+PIECES = re.split(" ", "M joy group passed `0` 1 2 .5 + - * : / ^ ( ) ~ > ` . I( log( scale(")
 
 
 @settings(max_examples=300, deadline=None, derandomize=True)
@@ -301,6 +303,8 @@ def test_a_score_that_nobody_has_gives_no_figure():
     data = study()
     nobody = regress(replace(data, human=data.human * 0), "joy ~ M + age")
     assert nobody.terms[1].status == "unsupported"
+    outcome = regress(replace(data, human=data.human * 0), "M ~ age")
+    assert {term.status for term in outcome.terms} == {"unsupported"}
     blind = regress(replace(data, model=data.model * 0, expected=data.model * 0), "joy ~ M")
     assert blind.terms[1].result.estimate == pytest.approx(blind.terms[1].human.estimate)
 

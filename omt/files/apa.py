@@ -34,7 +34,7 @@ _SYMBOLS = {
 }
 _PAGE, _MARGIN = (595, 842), 72  # A4, in points
 _SIZES = (11, 10, 9, 8)  # of a table's type
-_CHARACTER, _PADDING, _LONGEST_LINE = 0.52, 12, 28  # in ems, points and characters
+_CHARACTER, _PADDING, _LONGEST_LINE = 0.54, 15, 28  # in ems, points and characters
 
 
 class Spanner(NamedTuple):

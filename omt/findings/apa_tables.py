@@ -50,7 +50,7 @@ def apa_interval(
 def digits_for(found: Inference | None) -> int:
     """Two, or as many as a variable with small units needs."""
     size = found and (found.se or abs(found.estimate))
-    return min(8, 1 - math.floor(math.log10(size))) if size and size < 0.01 else 2
+    return min(8, max(2, math.ceil(-math.log10(size / 2)))) if size else 2
 
 
 def _note(sentences: Iterable[Message], language: Language) -> str:

@@ -175,12 +175,22 @@ class Equation:
         return self._matrices([self._standardised(tiled, self._is_centred)])[1][0, version]
 
     @property
+    def is_shifted(self) -> bool:
+        """Whether centring changes what a coefficient means, as beside a product or a square."""
+        weights = _conversion(self.raw[self._filled], self.predictors[self._filled])[1:, 1:]
+        return bool(np.count_nonzero(weights) > len(weights))
+
+    @property
+    def _filled(self) -> int:
+        """The version that has scores for the most people."""
+        return EXPECTED if self.cases.usable[EXPECTED].any() else HUMAN
+
+    @property
     def least(self) -> int:
         """The smallest sample of people from which the intervals hold."""
         least = max(FEWEST_CODED, _PEOPLE_PER_COEFFICIENT * self.size)
         if self.is_logistic:
-            version = EXPECTED if self.cases.usable[EXPECTED].any() else HUMAN
-            rarer = max(0.5 - abs(self.outcome[version].mean() - 0.5), 1e-3)
+            rarer = max(0.5 - abs(self.outcome[self._filled].mean() - 0.5), 1e-3)
             least = max(least, math.ceil(max(_FEWEST_EVENTS, 2 * self.size) / rarer))
         return least
 

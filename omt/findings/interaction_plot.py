@@ -158,8 +158,8 @@ def _draw(axes: "Axes", found: Regression, language: Language) -> None:
     caption = [_CAPTIONS[found.status]]
     if len(equation.formula.names_in(*equation.formula.factors)) > 2:
         caption.append(Message("Other variables are at their mean or reference group."))
-    said = " ".join(each.text(language) for each in caption)
-    axes.figure.supxlabel(fill(said, 100), fontsize=8, color="#525c6b")
+    said = "\n".join(each.text(language) for each in caption)
+    axes.figure.supxlabel(said, fontsize=8, color="#525c6b")
 
 
 def interaction_plot(found: Regression, language: Language = "en", form: str = "png") -> bytes:

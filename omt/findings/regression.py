@@ -150,6 +150,8 @@ def _legend(equation: Equation) -> list[Message]:
         for name in formula.names_in(*formula.factors)
         if name in cases.groups
     ]
+    if equation.is_shifted and not equation.is_logistic:
+        notes.append(Message("Standardised coefficients are effects at the variables' means."))
     return [*notes, *cases.pooling()]
 
 

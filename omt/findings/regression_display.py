@@ -9,14 +9,14 @@ from omt.findings.plots import SIDES
 from omt.findings.regression import Regression, Term
 from omt.findings.stats.intervals import Interval
 from omt.findings.stats.resampling import Inference
-from omt.messages import Language, Message, number
+from omt.messages import Language, Message, number, verbatim
 
-_QUANTITIES = {"mean": "M", "sd": "SD", "correlation": "r"}
+_QUANTITIES = {"mean": Message("mean"), "sd": verbatim("SD"), "correlation": verbatim("r")}
 
 
-def _text(found: Inference | None, language: Language) -> str:
+def _text(found: Inference | None, language: Language, digits: int) -> str:
     interval = found and Interval(found.estimate, found.low, found.high)
-    return interval_text(interval, language, digits_for(found))
+    return interval_text(interval, language, digits)
 
 
 def _columns(
@@ -29,12 +29,17 @@ def _columns(
     heading = SIDES["corrected"] if "corrected" in statuses else heading
     models = [f.model if f.model != f.result else None for f in figures]
     humans = [f.human if f.status == "corrected" else None for f in figures]
+    digits = list(map(digits_for, results))
+
+    def texts(side: Sequence[Inference | None]) -> list[str]:
+        return [_text(own, language, places) for own, places in zip(side, digits, strict=True)]
+
     return {
-        heading.text(language): [_text(own, language) for own in results],
-        "SE": [number(r.se, f".{digits_for(r)}f", language) if r and r.se else "" for r in results],
+        heading.text(language): texts(results),
+        "SE": texts([Inference(own.se) if own and own.se else None for own in results]),
         "p": [apa_p(own.p, language) if own and own.p is not None else "" for own in results],
-        SIDES["model"].text(language): [_text(own, language) for own in models],
-        SIDES["human"].text(language): [_text(own, language) for own in humans],
+        SIDES["model"].text(language): texts(models),
+        SIDES["human"].text(language): texts(humans),
     }
 
 
@@ -53,7 +58,10 @@ def regression_rows(found: Regression, language: Language = "en") -> FigureTable
     columns = {
         "": [term.label.text(language) for term in found.terms],
         **_columns(found.terms, language),
-        name.text(language): [_text(own, language) for own in beside],
+        name.text(language): [
+            _text(own, language, digits_for(term.result) if found.is_logistic else 2)
+            for term, own in zip(found.terms, beside, strict=True)
+        ],
     }
     caption = Message(
         "{title} ({people} people, {coded} with human scores)",
@@ -65,9 +73,13 @@ def regression_rows(found: Regression, language: Language = "en") -> FigureTable
 
 
 def description_rows(found: Description, language: Language = "en") -> FigureTable:
-    names = [(f.quantity, filter(None, (f.variable, f.other))) for f in found.figures]
+    names = [
+        ", ".join(found.labels[name] for name in (f.variable, f.other) if name)
+        + f": {_QUANTITIES[f.quantity].text(language)}"
+        for f in found.figures
+    ]
     columns = {
-        "": [f"{_QUANTITIES[q]} ({', '.join(found.labels[n] for n in own)})" for q, own in names],
+        "": names,
         **_columns(found.figures, language),
         "N": [number(figure.people, language=language) for figure in found.figures],
     }

@@ -116,7 +116,7 @@ def people_needed(
 
     sizes = np.arange(min(everyone, max(least, coded)), everyone + 1)
     shortfall = 1 / (sizes - equation.size) - 1 / (everyone - equation.size)
-    t = np.array([quantile(size - equation.size - 1) for size in sizes])
+    t = np.array([quantile(size - equation.size - 1) for size in sizes.tolist()])
     predicts_score = scores.intersection(equation.formula.names_in(equation.formula.outcome))
     rows, open_ones = [], []
     for column, whole, added, now in list(zip(equation.columns, *variances, strict=True))[1:]:

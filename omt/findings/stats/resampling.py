@@ -62,8 +62,8 @@ class Draws:
         estimate, draws = float(self.values[0, figure]), self.values[1:, figure]
         draws, t = draws[~np.isnan(draws)], quantile(self.freedom)
         se = float(np.sqrt(np.mean((draws - estimate) ** 2)))
-        if not se:
-            return Inference(estimate)
+        if not se:  # as when nobody in the sample has a code, which does not make it certain
+            return None
         if skewed:
             low, high = map(float, np.quantile(draws, ndtr([-t, t])))
             beyond = (min((draws <= 0).sum(), (draws >= 0).sum()) + 1) / (len(draws) + 2)
