@@ -4,17 +4,17 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Self, TypeAlias, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict, TypeVar, Unpack
 
-from omt.errors import OmtError
+from omt.errors import OmtError, check_language
 from omt.files.tables import as_frame
 from omt.jobs import (
     DEFAULT_SEED,
     DOUBTFUL_BELOW,
     FEWEST_CODES,
-    USUAL_MARGIN,
     USUAL_PICKS,
     Adding,
     Coder,
@@ -24,10 +24,14 @@ from omt.jobs import (
     Result,
     Whose,
     findings,
+    hypotheses,
     importing,
     models,
+    outputs,
+    reports,
     reviews,
     roster,
+    sharing_study,
     studies,
     tables,
 )
@@ -364,6 +368,24 @@ class Study(OpenStudy):
         tables.write(Path(path), result.rows, german, codebook, overwrite)
         _told(tables.record_export(self, table))
 
+    def _finding(
+        self,
+        job: Callable[[], Result[Any]],
+        output: Name | None,
+        language: Language,
+        overwrite: bool,
+        plot: Name | None = None,
+    ) -> Result[Any]:
+        check_language(language)
+        if output:
+            outputs.check(self, Path(output), overwrite)
+        if plot:
+            findings.check_plot(Path(plot), self.source, overwrite=overwrite)
+        result = _told(job(), language)
+        if output:
+            outputs.write(Path(output), result, language)
+        return result
+
     def estimate(
         self,
         *,
@@ -372,32 +394,99 @@ class Study(OpenStudy):
         codes: Names = None,
         population: Population | None = None,
         plot: Name | None = None,
+        output: Name | None = None,
         language: Language = "en",
         overwrite: bool = False,
     ) -> "DataFrame":
         """A row for each figure, with the columns of `omt estimate`. Its notes are logged.
 
         `by` names variables with groups, and `against` numeric ones; with neither, all kept
-        variables are used. `plot` is a .png, .svg or .pdf to draw.
+        variables are used. `plot` is a .png, .svg or .pdf to draw. Here and below, `output` is a
+        table to write, or a .docx for APA tables.
         """
-        if plot:
-            findings.check_plot(Path(plot), self.source, overwrite=overwrite)
-        result = _told(findings.estimate(self, by, against, codes, population, language), language)
+        job = partial(findings.estimate, self, by, against, codes, population, language)
+        result = self._finding(job, output, language, overwrite, plot)
         if plot:
             findings.save_plot(result.found, Path(plot), language)
         return as_frame(result.rows)
 
-    def agreement(self, *, reference: str | None = None) -> "DataFrame":
+    def regress(
+        self,
+        formula: str,
+        *,
+        logistic: bool | None = None,
+        plot: Name | None = None,
+        output: Name | None = None,
+        language: Language = "en",
+        overwrite: bool = False,
+    ) -> "DataFrame":
+        """A row for each term of a formula such as "joy ~ M * explicit + age"."""
+        job = partial(hypotheses.regress, self, formula, logistic)
+        result = self._finding(job, output, language, overwrite, plot)
+        if plot:
+            hypotheses.save_plot(result.found, Path(plot), language)
+        return as_frame(result.rows)
+
+    def mediate(
+        self,
+        outcome: str,
+        predictor: str,
+        mediator: str,
+        covariates: Names = None,
+        *,
+        output: Name | None = None,
+        language: Language = "en",
+        overwrite: bool = False,
+    ) -> "DataFrame":
+        """A row for each path and effect of a simple mediation."""
+        job = partial(hypotheses.mediate, self, outcome, predictor, mediator, covariates)
+        return as_frame(self._finding(job, output, language, overwrite).rows)
+
+    def describe(
+        self,
+        names: str | Sequence[str],
+        *,
+        output: Name | None = None,
+        language: Language = "en",
+        overwrite: bool = False,
+    ) -> "DataFrame":
+        """A row for each mean, SD and correlation of these scores and variables."""
+        job = partial(hypotheses.describe, self, names)
+        return as_frame(self._finding(job, output, language, overwrite).rows)
+
+    def agreement(
+        self,
+        *,
+        reference: str | None = None,
+        output: Name | None = None,
+        language: Language = "en",
+        overwrite: bool = False,
+    ) -> "DataFrame":
         """A row for each measure and pair: the model with the humans, and each two coders."""
-        return as_frame(_told(findings.agreement(self, reference=reference)).rows)
+        job = partial(findings.agreement, self, reference=reference)
+        return as_frame(self._finding(job, output, language, overwrite).rows)
 
-    def reliability(self) -> "DataFrame":
+    def reliability(
+        self, *, output: Name | None = None, language: Language = "en", overwrite: bool = False
+    ) -> "DataFrame":
         """Alpha, split-half and retest reliability of each motive's person score."""
-        return as_frame(_told(findings.reliability(self)).rows)
+        job = partial(findings.reliability, self)
+        return as_frame(self._finding(job, output, language, overwrite).rows)
 
-    def methods(self, *, by: Names = None, against: Names = None, language: Language = "en") -> str:
+    def methods(
+        self,
+        *,
+        by: Names = None,
+        against: Names = None,
+        formulas: Names = None,
+        language: Language = "en",
+    ) -> str:
         """A methods paragraph for a paper, followed by its references."""
-        return "\n\n".join(findings.methods(findings.verdict(self, by, against).found, language))
+        found, fitted = (
+            findings.verdict(self, by, against).found,
+            reports.regressions(self, formulas),
+        )
+        return "\n\n".join(reports.methods(found, language, fitted))
 
     def report(
         self,
@@ -405,16 +494,30 @@ class Study(OpenStudy):
         *,
         by: Names = None,
         against: Names = None,
+        formulas: Names = None,
         language: Language = "en",
         overwrite: bool = False,
     ) -> None:
-        """Write the HTML page of `omt report`."""
-        _told(
-            findings.report(self, Path(path), by, against, language, overwrite=overwrite), language
+        """Write the page of `omt report`; or, to a .docx, its APA tables and methods."""
+        result = reports.report(
+            self, Path(path), by, against, language, formulas=formulas, overwrite=overwrite
         )
+        _told(result, language)
 
-    def plan(self, margin: float = USUAL_MARGIN, *, by: Names = None) -> int:
-        """How large a random sample must be, for each rate or group difference to have `margin`."""
+    def share(
+        self, path: Name, *, keep: Names = None, formulas: Names = None, overwrite: bool = False
+    ) -> None:
+        """Write a folder that reproduces the results, with no texts, ids or coders' names."""
+        given = [formulas] if isinstance(formulas, str) else formulas or ()
+        _told(sharing_study.share(self, Path(path), keep, given, overwrite))
+
+    def plan(
+        self, margin: float | None = None, *, by: Names = None, formula: str | None = None
+    ) -> int:
+        """How many answers to code, for each rate or group difference to have `margin`; or how
+        many people, for a formula."""
+        if formula:
+            return _told(hypotheses.plan(self, formula, margin)).found.size
         return _told(findings.plan(self, margin, by)).found.size
 
     def pick(

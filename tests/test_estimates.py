@@ -84,7 +84,7 @@ def test_half_a_blind_sheet_is_no_random_sample(how, omt):
 def test_a_few_skipped_answers_are_named(lab):
     lab.sample(200, share=0.97)
     assert row(lab.study.estimate(), "rate").status == "corrected"
-    assert "6 answers of the sample were skipped" in notes(lab)
+    assert "6 answers of the sample have no blind code" in notes(lab)
 
 
 def test_a_sample_that_is_being_enlarged_stays_usable(lab):
@@ -126,8 +126,8 @@ def test_late_participants_are_left_out_until_a_sample_covers_them(tmp_path):
     lab.truth = write_table(tmp_path / "all.csv", people=60)
     lab.ids = list(lab.truth)
     lab.study.add(tmp_path / "all.csv")
-    assert row(lab.study.estimate(), "rate").answers == 600
-    assert "300 answers that were added" in notes(lab) and "new sample" in notes(lab)
+    assert row(lab.study.estimate(), "rate").status == "unsupported"
+    assert "300 answers came after" in notes(lab) and "omt review --sample 150." in notes(lab)
     lab.sample(150, seed=1)
     validation = estimate(lab.store).validation
     chances = validation.design.chances
@@ -188,7 +188,7 @@ def test_a_correlation_asks_for_whole_people(lab):
 def test_a_small_sample_says_what_to_code(lab):
     lab.sample(6)
     assert set(lab.study.estimate(by="group").status) == {"unsupported"}
-    assert "uncorrected" in notes(lab) and "omt review --sample 30)" in notes(lab)
+    assert "only to explore" in notes(lab) and "omt review --sample 30)" in notes(lab)
     lab.sample(30)
     assert row(lab.study.estimate(), "difference", group="treated").status == "corrected"
 

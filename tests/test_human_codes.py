@@ -130,7 +130,7 @@ def test_the_guard_fails_closed(name, content, omt, coded):
 def test_one_study_does_not_replace_another(omt, book):
     omt("review", "coded.csv", "--apply", "r.xlsx", "--output", "s.omt")
     omt("code", "coded.csv", "--output", "plain.omt")
-    omt("code", "plain.omt", "--output", "s.omt", fails="holds 12 human codes")
+    omt("code", "plain.omt", "--output", "s.omt", fails="12 answers and 12 human codes")
     for _ in range(2):  # the study has them all
         omt("code", "s.omt", "--output", "final.csv")
     omt("code", "plain.omt", "--output", "final.csv", fails="holds 12 human codes")
@@ -204,7 +204,7 @@ def test_a_column_for_each_coder(omt):
     Path("t.csv").write_text("VP,Bild,code_anna,code_ben\n1,1,A1,A1\n1,2,L2,M2\n1,3,,F1\n")
     assert "disagree on 1 answer." in omt("score", "t.csv", "--output", "p.csv").err
     (person,) = read_csv(Path("p.csv"))
-    assert [person[name] for name in ("A", "L", "M", "F", "given")] == ["1", "0", "0", "1", "3"]
+    assert [person[name] for name in ("A", "L", "M", "F", "given")] == ["1", "0.5", "0.5", "1", "3"]
     assert "disputed" in person["flag"]
 
 

@@ -116,7 +116,7 @@ def test_processes_and_threads_share_a_study(tmp_path):
     spawning = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(2, spawning) as processes, ThreadPoolExecutor(2) as threads:
         work = [processes.submit(code_all, study.path, coder) for coder in ("anna", "ben")]
-        work += [threads.submit(study.store.record, n, "cem", "A1") for n in range(1, 21)]
+        work += [threads.submit(study.store.log.record, n, "cem", "A1") for n in range(1, 21)]
         assert [job.exception() for job in work] == [None] * 22
     assert len(study.codings()) == 60
     assert [path.name for path in tmp_path.iterdir()] == ["s.omt"]
@@ -217,7 +217,7 @@ def test_a_saved_study_keeps_its_notes_and_takes_more_answers(version, tmp_path)
         study.add(
             answers[:1]
             .drop(columns=answers.columns[answers.columns.get_loc("motive") :])
-            .assign(id="neu")
+            .assign(id="neu", participant="neu", text="etwas ganz anderes")
         )
     with Study.open(path) as study:
         assert study.answers()[:-1].astype(str).equals(answers.astype(str))

@@ -10,20 +10,21 @@ from typer import Argument, Option
 from omt.cli import options as shared
 from omt.cli.columns import OF_CODES, takes
 from omt.cli.options import logger
-from omt.files.pages import check_page
+from omt.files.guard import check_place
 from omt.jobs import (
     FEWEST_CODES,
-    USUAL_MARGIN,
     USUAL_PICKS,
     Layout,
     OpenStudy,
     Population,
     Result,
     findings,
+    hypotheses,
     models,
+    outputs,
+    reports,
     reviews,
     studies,
-    tables,
 )
 from omt.messages import Language
 from omt.metrics.display import markdown_table, per_code_table
@@ -37,10 +38,11 @@ By = Annotated[
 Against = Annotated[
     list[str] | None, Option(metavar="VARIABLE", help="Slope and correlation with a kept variable.")
 ]
+Formulas = Annotated[list[str] | None, Option(help="A regression to include. Repeat it for more.")]
 
 
 @contextmanager
-def _with_codes(
+def with_codes(
     study: OpenStudy, human: Path | None, layout: Layout | None = None
 ) -> Iterator[OpenStudy]:
     with study, reviews.with_codes(study, human, layout) as result:
@@ -61,7 +63,7 @@ def _print(notes: Iterable[object]) -> None:
 def estimate(
     columns: Layout,
     coded: shared.Coded,
-    output: Annotated[Path | None, Option(help=shared.TABLE_HELP)] = None,
+    output: shared.ResultFile = None,
     human: Human = None,
     by: By = None,
     against: Against = None,
@@ -84,22 +86,22 @@ def estimate(
 ) -> None:
     """Rates, group differences, change and slopes, corrected by a human sample."""
     if output:
-        shared.check_table_output(output, coded, human)
+        check_place(output, coded, human)
     if plot:
         findings.check_plot(plot, coded, human, overwrite=overwrite)
     opened = findings.open_with(coded, columns, by, against, coder=coder)
     codebook = bool(opened.path) if codebook is None else codebook
-    with _with_codes(opened, human) as study:
+    with with_codes(opened, human) as study:
         if output:
-            tables.check_output(study, output, "scores", codebook, overwrite)
+            outputs.check(study, output, overwrite, codebook)
         result = findings.estimate(study, by, against, code, population, language)
     for table in findings.figure_tables(result.found, True if output else None, language):
         _print([table.caption, markdown_table(table.headings, table.rows), *table.footnotes])
     print(*(note.text(language) for note in result.notes), sep="\n")
     _warn(result, language)
     if output:
-        tables.write(output, result.rows, german, codebook, overwrite)
-        logger.info("Wrote %s, with %d figures", output, len(result.found.figures))
+        outputs.write(output, result, language, german, codebook, overwrite)
+        logger.info("Wrote %s", output)
     if plot:
         findings.save_plot(result.found, plot, language)
         logger.info("Wrote %s", plot)
@@ -151,39 +153,56 @@ def agreement(
         str | None, Option(help="The coder whom the model and the other coders are compared with.")
     ] = None,
     as_json: shared.Json = False,
+    output: shared.ResultFile = None,
+    language: Annotated[Language, Option(help="Of the APA tables.")] = "en",
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Agreement of a model with humans, and among humans."""
     second = Layout(columns.id_column, encoding=columns.encoding)
-    with _with_codes(reviews.open_codes(coded, columns), human, second) as study:
+    with with_codes(reviews.open_codes(coded, columns), human, second) as study:
         if model:
             return _print_models(findings.compare(study, models.open_model(model)), as_json)
+        if output:
+            check_place(output, human)
+            outputs.check(study, output, overwrite)
         result = findings.agreement(study, reference=reference)
     if as_json:
         shared.print_json(result.found.as_dict())
     else:
         _print_agreement(result.found)
     _warn(result)
+    if output:
+        outputs.write(output, result, language)
+        logger.info("Wrote %s", output)
 
 
 @takes(*OF_CODES)
 def report(
     columns: Layout,
     coded: shared.Coded,
-    output: Annotated[Path, Option(help="The HTML file to write.")],
+    output: Annotated[Path, Option(help="The .html page; or .docx, for APA tables.")],
     human: Human = None,
     by: By = None,
     against: Against = None,
+    formula: Formulas = None,
     language: shared.Speech = "en",
     min_codes: shared.FewestCodes = FEWEST_CODES,
     coder: shared.CoderName = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
-    """Write one HTML page with a verdict, estimates, agreement and a methods paragraph."""
-    check_page(output, coded, human, overwrite=overwrite)
+    """Write a report with a verdict, estimates, agreement and a methods paragraph."""
+    check_place(output, coded, human)
     opened = findings.open_with(coded, columns, by, against, coder=coder)
-    with _with_codes(opened, human) as study:
-        result = findings.report(
-            study, output, by, against, language, min_codes, overwrite=overwrite
+    with with_codes(opened, human) as study:
+        result = reports.report(
+            study,
+            output,
+            by,
+            against,
+            language,
+            formulas=formula,
+            min_codes=min_codes,
+            overwrite=overwrite,
         )
     shared.tell(result, language)
     logger.info("Wrote %s", output)
@@ -192,16 +211,23 @@ def report(
 def plan(
     coded: Annotated[Path, Argument(help="A study, or a table of answers.")],
     margin: Annotated[
-        float, Option(help="Half the width of a 95% interval, as a share.")
-    ] = USUAL_MARGIN,
+        float | None,
+        Option(help="Half the width of a 95% interval: 0.03, or with --formula 0.2."),
+    ] = None,
     by: By = None,
+    formula: Annotated[
+        str | None, Option(help="Plan a sample of people, for this regression.")
+    ] = None,
     human: Human = None,
 ) -> None:
-    """How many answers humans must code for a margin of error."""
-    with _with_codes(findings.open_with(coded, Layout(), by, codes="any"), human) as study:
-        result = findings.plan(study, margin, by)
-    columns = ("code", "answers", "without the model", "margin now", "at best")
-    _print([markdown_table(columns, result.rows.rows)])
+    """How many answers or people humans must code for a margin of error."""
+    with with_codes(findings.open_with(coded, Layout(), by, codes="any"), human) as study:
+        result = (
+            hypotheses.plan(study, formula, margin) if formula else findings.plan(study, margin, by)
+        )
+    _print(
+        [markdown_table([name.replace("_", " ") for name in result.rows.columns], result.rows.rows)]
+    )
     print(*result.notes, sep="\n")
 
 

@@ -10,7 +10,16 @@ from omt.cli import options as shared
 from omt.cli.columns import OF_CODES, takes
 from omt.cli.findings import Formulas, Human, with_codes
 from omt.cli.options import logger
-from omt.jobs import Layout, OpenStudy, Result, findings, hypotheses, outputs, sharing_study, studies
+from omt.jobs import (
+    Layout,
+    OpenStudy,
+    Result,
+    findings,
+    hypotheses,
+    outputs,
+    sharing_study,
+    studies,
+)
 from omt.messages import Language
 from omt.metrics.display import markdown_table
 
@@ -107,7 +116,8 @@ def share(
     coded: shared.Coded,
     output: shared.Folder,
     keep: Annotated[
-        list[str] | None, Option(metavar="VARIABLES", help="The variables to share, as 'age,group'.")
+        list[str] | None,
+        Option(metavar="VARIABLES", help="The variables to share, as 'age,group'."),
     ] = None,
     formula: Formulas = None,
     overwrite: shared.Overwrite = False,

@@ -7,8 +7,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from omt.files.guard import check_place
-from omt.files.tables import check_format
 from omt.jobs import Result
 from omt.messages import Language
 
@@ -30,6 +28,9 @@ Data = Annotated[
 Coded = Annotated[Path, Argument(help="A study, or a table coded by omt code or by humans.")]
 Folder = Annotated[Path, Option(help="The folder to write.")]
 TableFile = Annotated[Path, Option(help=TABLE_HELP)]
+ResultFile = Annotated[
+    Path | None, Option(help="A table such as .xlsx or .csv; or .docx, for APA tables.")
+]
 CoderName = Annotated[str | None, Option(help="The human who gave the codes in the table.")]
 German = Annotated[bool, Option("--german-excel", help="CSV with semicolons and decimal commas.")]
 Speech = Annotated[Language, Option(help="English or German.")]
@@ -62,11 +63,6 @@ Encoders = Annotated[
 ]
 Vectors = Annotated[Path | None, Option(help="A fastText .vec or .bin file.")]
 FewestCodes = Annotated[int, Option(min=0, help="Flag people with fewer non-zero codes.")]
-
-
-def check_table_output(output: Path, *inputs: Path | None) -> None:
-    check_format(output)
-    check_place(output, *inputs)
 
 
 def print_json(content: Any) -> None:

@@ -269,8 +269,6 @@ def score(
     outputs = {table: path for table, path in named.items() if path}
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
         raise OmtError("--output, --wide or --codings name the same file.", "Give each its own.")
-    for path in outputs.values():
-        shared.check_table_output(path, coded)
     with studies.open_study(coded, columns, coder) as study:
         codebook = bool(study.path) if codebook is None else codebook
         for name, path in outputs.items():

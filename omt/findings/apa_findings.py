@@ -39,7 +39,8 @@ def _estimates(found: Estimates, figures: Sequence[Figure], language: Language) 
             f"{name_of(f.code).text(language)} ({f.code})",
             *_cells(f.result, language, digits, bounded),
             apa_number(f.se, language, digits, bounded),
-            *[apa_p(f.p, language), apa_p(f.p_holm, language), apa_number(f.effect, language)] * tests,
+            *[apa_p(f.p, language), apa_p(f.p_holm, language), apa_number(f.effect, language)]
+            * tests,
         ]
         for f in figures
     ]

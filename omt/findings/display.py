@@ -29,7 +29,7 @@ def p_text(p: float | None, language: Language = "en") -> str:
     return "" if p is None else "< " * (p < 0.001) + number(max(p, 0.001), ".3f", language)
 
 
-def _digits(figures: Sequence[Figure]) -> int:
+def digits_of(figures: Sequence[Figure]) -> int:
     """Three, or as many as a slope on a variable with small units needs."""
     sides = (side for figure in figures for side in (figure.result, figure.model) if side)
     largest = max((abs(value) for side in sides for value in side if value), default=1)
@@ -53,7 +53,7 @@ class FigureTable(NamedTuple):
 
 def _table(figures: Sequence[Figure], language: Language, in_app: bool) -> FigureTable:
     """For figures on one topic. No column is left empty."""
-    digits = _digits(figures)
+    digits = digits_of(figures)
     notes = list(dict.fromkeys(figure.note for figure in figures if figure.note))
     stars = {note: "*" * place for place, note in enumerate(notes, 1)}
     sides = {

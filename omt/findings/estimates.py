@@ -13,9 +13,8 @@ from omt.findings.figures import Counts, Figure, Inquiry
 from omt.findings.questions import Topic, questions
 from omt.findings.stats.intervals import Interval, Population, holm
 from omt.findings.validation import Validation, caveats, next_steps, validate
-from omt.messages import Language, Message, Plural, Remedy
+from omt.messages import Language, Message, Plural
 from omt.scheme import MOTIVES
-from omt.study.records import Filter
 from omt.study.store import Store
 from omt.study.variables import question as open_question
 
@@ -173,12 +172,7 @@ def _check(evidence: Evidence, codes: Sequence[str], population: str | None) -> 
             "Choose study or people.",
             population=population,
         )
-    if not evidence.size and evidence.store.count(Filter(included=True)) < evidence.store.size:
-        raise OmtError(
-            "Everyone in {study} is excluded.",
-            Remedy("omt people {study} says why.", "See why under “People and variables”."),
-            study=evidence.store.name,
-        )
+    evidence.check_anyone()
     if not evidence.settled and not evidence.has_guess.any():
         raise OmtError(
             "{study} has no codes.", "Code its answers first.", study=evidence.store.name

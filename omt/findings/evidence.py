@@ -10,7 +10,9 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from omt.errors import OmtError
 from omt.files.variables import Variable
+from omt.messages import Remedy
 from omt.scheme import LEVELS, MOTIVES, split_code
 from omt.study.persons import COUNTS, DIRECTIONS, available_counts, count_columns
 from omt.study.records import SEEN, UNLEARNT, Coding
@@ -138,6 +140,17 @@ class Evidence:
                 self._advised[row] = earlier[-1]
         order = self.store.log.coders()
         self.coders = {coder: self.coders[coder] for coder in order if coder in self.coders}
+
+    def check_anyone(self) -> None:
+        if not self.size:
+            raise OmtError(
+                "{study} has no answer by anyone who is included.",
+                Remedy(
+                    "omt people {study} says who is excluded.",
+                    "See who is excluded under “People and variables”.",
+                ),
+                study=self.store.name,
+            )
 
     def values(self, variable: Variable) -> Column:
         return Column(compress(values(variable, self._all), self._counts))

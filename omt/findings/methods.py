@@ -11,6 +11,7 @@ from omt.findings.evidence import Evidence
 from omt.findings.figures import OTHER_PICTURES
 from omt.findings.measures import Measures
 from omt.findings.overview import Findings
+from omt.findings.regression import Regression
 from omt.findings.validation import Progress, Validation, caveats, frames, progress, union
 from omt.messages import Language, Message, Plural, joined
 from omt.messages.caveats import notices
@@ -372,10 +373,35 @@ def _intervals(findings: Findings) -> Iterator[Message]:
         )
 
 
+def _regression(found: Regression) -> Message:
+    kind = Message("A logistic regression") if found.is_logistic else Message("A linear regression")
+    if found.status == "corrected":
+        return Message(
+            "{kind} on {people} people was corrected by predict-then-debias (Kluger et al., 2025) "
+            "with the human scores of {coded} people drawn at random, and {resamples} resamples of "
+            "people.",
+            kind=kind,
+            people=found.people,
+            coded=found.human_coded,
+            resamples=found.resamples,
+        )
+    if found.status != "human":
+        return Message(
+            "{kind} could not be corrected, for want of a sufficient sample of whole people.",
+            kind=kind,
+        )
+    how = Message("intervals from {n} resamples of people", n=found.resamples)
+    return Message(
+        "{kind} on {people} people used no model's codes, and {how}.",
+        kind=kind,
+        people=found.people,
+        how=how if found.resamples else Message("robust standard errors"),
+    )
+
+
 def methods_paragraph(
-    findings: Findings, language: Language = "en", further: Sequence[Message] = ()
+    findings: Findings, language: Language = "en", fitted: Sequence[Regression] = ()
 ) -> str:
-    """`further` are the sentences on any regression."""
     evidence, estimates = findings.evidence, findings.estimates
     sentences = [
         *_material(evidence),
@@ -385,7 +411,7 @@ def methods_paragraph(
         *_agreements(findings),
         *_correction(evidence, estimates),
         *_intervals(findings),
-        *further,
+        *dict.fromkeys(map(_regression, fitted)),
         Message("These figures were computed with omt-coder {version}.", version=__version__),
     ]
     return joined(sentences).text(language)

@@ -1,7 +1,6 @@
 """`omt plan`: how many answers to code for a wanted margin of error."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from omt.findings.evidence import Evidence, needed_for, targets_of
 from omt.findings.questions import questions
 from omt.findings.stats import ppi
 from omt.findings.stats.intervals import quantile
-from omt.findings.stats.planning import margin_of_error
+from omt.findings.stats.planning import margin_of_error, sample_size
 from omt.findings.validation import TOLERANCE, Validation, progress, redraw, union, validate
 from omt.messages import Message, Remedy
 from omt.scheme import CODES
@@ -30,7 +29,7 @@ _ASSUMED_RATE = 0.25  # at least, since a model may find far too little of a mot
 
 class Need(NamedTuple):
     code: str
-    size: int
+    answers: int
     without_model: int
     margin_now: float | None
     margin_at_best: float  # if humans code everything
@@ -88,15 +87,17 @@ def _need(
     freedom = int(evidence.people.max()) - 1
     widening = quantile(freedom) / quantile(math.inf) if by else 1.0
     parts = [(total * float(w @ w), _among_people(evidence, code, w, variances[1])) for w in by]
+    parts = parts or [(1, 0)]
 
     def reached(size: int, variance: float) -> float:
         return widening * max(
-            margin_of_error(size, times * variance, total, floor)
-            for times, floor in parts or [(1, 0)]
+            margin_of_error(size, times * variance, total, floor) for times, floor in parts
         )
 
     def fewest(variance: float) -> int:
-        return 1 + bisect_left(range(1, total), True, key=lambda n: reached(n, variance) <= margin)
+        return max(
+            sample_size(margin / widening, times * variance, total, floor) for times, floor in parts
+        )
 
     now = reached(done, variances[0]) if done else None
     return Need(code, fewest(variances[0]), fewest(variances[1]), now, reached(total, 0))
@@ -122,7 +123,7 @@ def plan(store: Store, margin: float = USUAL_MARGIN, by: Sequence[str] = ()) -> 
     drawn = [each for each in drawn if each.sample.design == "random" and each.is_complete]
     done = total if validation.kind == "all" else int(union(evidence, drawn).sum())
     rows = [_need(evidence, code, validation, differences, margin, done) for code in codes]
-    size = max(row.size for row in rows)
+    size = max(row.answers for row in rows)
     seeds = [each.sample.seed for each in drawn]
     seed = f" --seed {seeds[-1]}" if seeds and seeds[-1] not in (None, DEFAULT_SEED) else ""
     advice = Message(

@@ -39,7 +39,7 @@ _SCOPES = {
 }
 
 
-def headline(estimates: Estimates) -> list[Figure]:
+def headline(estimates: Estimates, most: int | None = _MOST_PANELS) -> list[Figure]:
     """The motives' rates and the comparisons. Of many, those over all waves come first."""
     topics = by_topic(estimates.figures)
     compared = [f.code for f in estimates.figures if f.topic.quantity != "rate"]
@@ -52,7 +52,7 @@ def headline(estimates: Estimates) -> list[Figure]:
         and not (topic.quantity == "change" and topic.group)
         and (topic.quantity == "rate" or any(figure.result for figure in own))
     ]
-    shown = sorted(candidates, key=lambda t: bool(t.wave and not t.baseline))[:_MOST_PANELS]
+    shown = sorted(candidates, key=lambda t: bool(t.wave and not t.baseline))[:most]
     return [f for f in estimates.figures if f.topic in shown and f.code in codes]
 
 

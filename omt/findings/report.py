@@ -1,16 +1,19 @@
 """`omt report`: one page about a coded study. It quotes no answer and names no participant."""
 
 from collections import Counter
+from collections.abc import Sequence
 from statistics import fmean, stdev
 
 from omt.errors import check_language
 from omt.files.pages import render
 from omt.findings import display, plots, reliability
+from omt.findings.apa_tables import regression_table
 from omt.findings.estimates import by_topic
 from omt.findings.figures import Figure
 from omt.findings.methods import methods_paragraph
 from omt.findings.overview import Findings
 from omt.findings.references import references
+from omt.findings.regression import Regression
 from omt.messages import Language, Message, Plural, number
 from omt.messages.caveats import LIMITS_OF_USE
 from omt.scheme import MOTIVES, name_of
@@ -83,7 +86,11 @@ def _plots(figures: list[Figure], language: Language) -> list[str]:
 
 
 def findings_page(
-    findings: Findings, language: Language = "en", fewest: int = FEWEST_CODES, in_app: bool = False
+    findings: Findings,
+    language: Language = "en",
+    fewest: int = FEWEST_CODES,
+    in_app: bool = False,
+    fitted: Sequence[Regression] = (),
 ) -> str:
     check_language(language)
     store = findings.evidence.store
@@ -101,7 +108,7 @@ def findings_page(
     further = [
         f for f in findings.estimates.figures if f.population and (f.topic, f.code) not in shown
     ]
-    paragraph = methods_paragraph(findings, language)
+    paragraph = methods_paragraph(findings, language, fitted)
     return render(
         "report.html",
         language=language,
@@ -121,6 +128,7 @@ def findings_page(
             "main": display.figure_tables(main, language, in_app),
             "further": display.figure_tables(further, language, in_app),
         },
+        regressions=[(regression_table(own, language), own.notes) for own in fitted],
         reliability_names=reliability.NAMES,
         person_rows=person_rows,
         unscored=person_flags[UNLEARNT],

@@ -99,7 +99,9 @@ def people_data(evidence: Evidence) -> tuple[PersonData, list[Message]]:
     rows, coded = _Rows(evidence), evidence.coded_for()
     validation = validate(evidence, coded, whole_people=True)
     sampled, strata, is_late = _design(evidence, validation)
-    models = targets_of([*evidence.guesses.names, *evidence.codes]) if evidence.guesses.names else []
+    models = (
+        targets_of([*evidence.guesses.names, *evidence.codes]) if evidence.guesses.names else []
+    )
     skipped = sampled[evidence.people] & ~coded
 
     def guessed(count: Callable[[str], np.ndarray]) -> pd.DataFrame:

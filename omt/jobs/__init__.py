@@ -6,7 +6,6 @@ A job on a study returns a `Result`. The names below are what its callers need t
 from omt.corpus import DEFAULT_SEED
 from omt.files import STUDY_SUFFIX as SUFFIX
 from omt.findings.improving import USUAL_PICKS
-from omt.findings.planning import USUAL_MARGIN
 from omt.findings.stats.intervals import Population
 from omt.inference.coder import Coder
 from omt.inference.model_info import ModelInfo
@@ -23,7 +22,6 @@ __all__ = [
     "DOUBTFUL_BELOW",
     "FEWEST_CODES",
     "SUFFIX",
-    "USUAL_MARGIN",
     "USUAL_PICKS",
     "Adding",
     "Coder",

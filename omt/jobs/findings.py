@@ -5,28 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from omt.errors import OmtError, check_language
-from omt.files import is_study_file
-from omt.files.pages import check_page, write_page
 from omt.findings import display, improving, planning, plots, variables
 from omt.findings.agreement import StudyAgreement, study_agreement
 from omt.findings.estimates import Estimates
 from omt.findings.estimates import estimate as estimate_figures
 from omt.findings.improving import Comparison, Readiness
-from omt.findings.methods import methods_paragraph
 from omt.findings.overview import Findings, assess
 from omt.findings.planning import Plan
-from omt.findings.references import references
 from omt.findings.reliability import Reliability
 from omt.findings.reliability import reliability as measure_reliability
-from omt.findings.report import findings_page
 from omt.findings.stats.intervals import Interval, Population
 from omt.findings.variables import listed
 from omt.inference.coder import Coder
 from omt.jobs.results import Result
-from omt.jobs.studies import OpenStudy, open_study
+from omt.jobs.studies import OpenStudy, is_table, open_study
 from omt.messages import Language, Remedy, joined
 from omt.study.cautions import cautions
-from omt.study.persons import FEWEST_CODES
 from omt.study.sources import Codes
 from omt.survey.layout import Layout
 
@@ -37,7 +31,7 @@ def open_with(
     path: Path, layout: Layout, *named: Names, coder: str | None = None, codes: Codes = "required"
 ) -> OpenStudy:
     """A table's own columns can be named as variables without being kept first."""
-    if not is_study_file(path):
+    if is_table(path):
         layout = replace(
             layout, keep=(*layout.keep, *(n for names in named for n in listed(names)))
         )
@@ -94,31 +88,10 @@ def verdict(study: OpenStudy, by: Names = None, against: Names = None) -> Result
     return Result(found, notes=[found.verdict.headline], warnings=found.verdict.warnings)
 
 
-def report(
-    study: OpenStudy,
-    path: Path,
-    by: Names = None,
-    against: Names = None,
-    language: Language = "en",
-    min_codes: int = FEWEST_CODES,
-    in_app: bool = False,
-    overwrite: bool = False,
-) -> Result[Findings]:
-    check_page(path, study.source, overwrite=overwrite)
-    result = verdict(study, by, against)
-    write_page(path, findings_page(result.found, language, min_codes, in_app))
-    return result
-
-
-def methods(found: Findings, language: Language = "en") -> list[str]:
-    """The methods paragraph, followed by its references."""
-    check_language(language)
-    paragraph = methods_paragraph(found, language)
-    return [paragraph, *references(paragraph)]
-
-
-def plan(study: OpenStudy, margin: float, by: Names = None) -> Result[Plan]:
-    found = planning.plan(study.store, margin, listed(by))
+def plan(study: OpenStudy, margin: float | None, by: Names = None) -> Result[Plan]:
+    found = planning.plan(
+        study.store, planning.USUAL_MARGIN if margin is None else margin, listed(by)
+    )
     return Result(found, found.sheet(), found.notes)
 
 

@@ -50,7 +50,9 @@ def _data(
     for variable in (own for own in used if own.kind == "text"):
         raise OmtError(
             "{name} holds text, and is neither a number nor a few groups.",
-            Remedy("omt variables changes its kind.", "Change its kind under “People and variables”."),
+            Remedy(
+                "omt variables changes its kind.", "Change its kind under “People and variables”."
+            ),
             name=variable.name,
         )
     return data, notes, used
@@ -103,7 +105,9 @@ def describe(study: OpenStudy, names: str | Sequence[str]) -> Result[Description
 
 
 def plan(study: OpenStudy, formula: str, margin: float | None = None) -> Result[PeoplePlan]:
-    found = people_needed(_data(study, formula)[0], formula, USUAL_MARGIN if margin is None else margin)
+    found = people_needed(
+        _data(study, formula)[0], formula, USUAL_MARGIN if margin is None else margin
+    )
     return Result(found, found.sheet(), found.notes)
 
 

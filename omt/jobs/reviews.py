@@ -12,7 +12,7 @@ from omt.files import is_study_file
 from omt.files.guard import check_output_file
 from omt.findings import improving
 from omt.jobs.results import Result
-from omt.jobs.studies import OpenStudy, open_study
+from omt.jobs.studies import OpenStudy, is_table, open_study
 from omt.messages import Language, Message, Remedy, some
 from omt.study import sampling, workbook
 from omt.study.origins import is_answer_table, other_columns
@@ -125,7 +125,7 @@ def open_whole(path: Path) -> OpenStudy:
 
 def open_codes(path: Path, layout: Layout) -> OpenStudy:
     """Of a review workbook only the blind sheet counts: the other is no random sample."""
-    if not is_study_file(path) and workbook.BLIND in workbook_sheets(path):
+    if is_table(path) and workbook.BLIND in workbook_sheets(path):
         return open_study(path, Layout(sheet=workbook.BLIND), coder=path.name)
     return open_study(path, layout)
 

@@ -144,7 +144,7 @@ def declare(
 
 
 def drop_variables(study: OpenStudy, names: str) -> None:
-    variables.drop(study.store, names)
+    variables.drop(study.store, variables.named(study.store, names))
 
 
 def list_coders(study: OpenStudy) -> Result[list[Progress]]:

@@ -20,7 +20,9 @@ from omt.study import shared_folder, variables
 
 
 def _template(name: str) -> str:
-    return files("omt").joinpath("templates", name).read_text("utf-8").replace("VERSION", __version__)
+    return (
+        files("omt").joinpath("templates", name).read_text("utf-8").replace("VERSION", __version__)
+    )
 
 
 def _codebook(sheets: dict[str, Sheet]) -> Sheet:
@@ -28,7 +30,9 @@ def _codebook(sheets: dict[str, Sheet]) -> Sheet:
         [name, column, sheet.labels.get(column, ""), " | ".join(map(" = ".join, values))]
         for name, sheet in sheets.items()
         for column in sheet.columns
-        for values in [sheet.variables[column].value_labels.items() if column in sheet.variables else ()]
+        for values in [
+            sheet.variables[column].value_labels.items() if column in sheet.variables else ()
+        ]
     ]
     return Sheet(["file", "column", "meaning", "values"], rows)
 
@@ -48,7 +52,9 @@ def share(
     kept = [own for own in study.store.contents.variables if own in wanted]
     variables.check_settled(study.store, kept)
     with study.copy() as shown, atomic_folder(output) as folder:
-        variables.drop(shown.store, [own for own in shown.store.contents.variables if own not in kept])
+        variables.drop(
+            shown.store, [own for own in shown.store.contents.variables if own not in kept]
+        )
         results = {"estimates.csv": findings.estimate(shown).rows}
         for number, formula in enumerate(formulas, 1):
             results[f"regression_{number}.csv"] = hypotheses.regress(shown, formula).rows

@@ -19,6 +19,7 @@ from omt.study.migration import open_store
 from omt.study.placing import Adding
 from omt.study.queues import concealed
 from omt.study.records import Contents, Filter, Run
+from omt.study.shared_folder import is_shared_folder, read_folder
 from omt.study.sources import Codes, read_source
 from omt.study.store import Store
 from omt.survey.cells.limits import check_input_file
@@ -92,6 +93,10 @@ def is_study(path: Path) -> bool:
     return is_study_file(path)
 
 
+def is_table(path: Path) -> bool:
+    return not is_study_file(path) and not is_shared_folder(path)
+
+
 def names_a_study(output: Path) -> bool:
     return output.suffix.lower() == STUDY_SUFFIX
 
@@ -105,10 +110,10 @@ def open_study(
 ) -> OpenStudy:
     """A study's file. Any table becomes a temporary study, here and nowhere else."""
     layout = layout or Layout()
-    if not isinstance(source, str | os.PathLike) or not is_study_file(path := Path(source)):
+    if not isinstance(source, str | os.PathLike) or is_table(path := Path(source)):
         reading = read_source(source, layout, codes, coder)
         return OpenStudy(reading.stored(Adding(wave)), reading.survey.table.path)
-    study = OpenStudy(open_store(path))
+    study = OpenStudy(read_folder(path), path) if path.is_dir() else OpenStudy(open_store(path))
     for wanted in layout.keep:
         variables.named(study.store, wanted)
     if unused := sorted(layout.as_dict().keys() - {"keep"}):

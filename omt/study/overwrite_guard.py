@@ -30,6 +30,7 @@ _RESULTS = (
     {"quantity", "estimate"},
     {"column", "meaning"},
     {"term", "estimate"},
+    {"measure", "value", "low"},
 )
 
 
@@ -37,7 +38,7 @@ def _codes_in(table: Table) -> Iterator[tuple[str, str]]:
     """Each code that may be a human's, with its answer's id."""
     if has_codes(table):
         survey = open_codes(table, Layout(), may_be_empty=True)
-        with closing(Reading(survey, Origins(survey, UNNAMED)).stored()) as store:
+        with closing(Reading(survey, Origins(survey, UNNAMED), Layout()).stored()) as store:
             yield from _human_codes(store, store.log.history())
         if not has_code_column(table):  # a column for each picture or coder: all were read
             return

@@ -16,8 +16,7 @@ from omt.study.records import RULES, CodedAnswer, Participation
 from omt.study.store import Store
 
 
-def answers_of(store: Store) -> list[list[CodedAnswer]]:
-    """Of each person in each wave."""
+def check_named(store: Store) -> None:
     if not store.contents.has_participants:
         raise OmtError(
             "{study} has no column 'participant'.",
@@ -27,6 +26,11 @@ def answers_of(store: Store) -> list[list[CodedAnswer]]:
             ),
             study=store.name,
         )
+
+
+def answers_of(store: Store) -> list[list[CodedAnswer]]:
+    """Of each person in each wave."""
+    check_named(store)
     return store.people()
 
 

@@ -4,6 +4,7 @@ What is read back from it gives the same estimates and regressions.
 """
 
 import csv
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -25,7 +26,7 @@ from omt.study.log import stamp
 from omt.study.persons import count_words
 from omt.study.records import SEEN, UNLEARNT, UNNAMED, CodedAnswer, Coding, Contents, Run, Sample
 from omt.study.store import Store, StoredAnswer, StoredPrediction, pack
-from omt.study.variables import values
+from omt.study.variables import declare, values
 
 MANIFEST = "study.json"
 _FLAGS = (SEEN, UNLEARNT, "other_language")
@@ -45,16 +46,18 @@ def _sheet(columns: Sequence[str], rows: list[list[Cell]]) -> Sheet:
     return Sheet(columns, rows, {c: _MEANINGS.get(c) or meaning(c, False) for c in columns})
 
 
-def _answers(
-    store: Store, answers: Sequence[CodedAnswer], people: Sequence[int], runs: Sequence[Run]
-) -> Sheet:
+def _answers(answers: Sequence[CodedAnswer], people: Sequence[int], runs: Sequence[Run]) -> Sheet:
     codes = list(dict.fromkeys(code for run in runs for code in run.codes))
     places = {run.number: place for place, run in enumerate(runs, 1)}
     rows: list[list[Cell]] = [
         [
             *(number, a.participant and f"P{person + 1:04}", a.wave, a.picture),
             *count_words([a.text]),
-            *(" ".join(flag for flag in a.flags if flag in _FLAGS), places.get(a.run or 0), a.guess),
+            *(
+                " ".join(flag for flag in a.flags if flag in _FLAGS),
+                places.get(a.run or 0),
+                a.guess,
+            ),
             *map(a.probabilities.get, codes),
         ]
         for number, (a, person) in enumerate(zip(answers, people, strict=True), 1)
@@ -65,7 +68,9 @@ def _answers(
 
 def _variables(store: Store, answers: Sequence[CodedAnswer], kept: Sequence[Variable]) -> Sheet:
     everyone = store.answers()
-    found = [dict(zip((a.number for a in everyone), values(v, everyone), strict=True)) for v in kept]
+    found = [
+        dict(zip((a.number for a in everyone), values(v, everyone), strict=True)) for v in kept
+    ]
     rows: list[list[Cell]] = [
         [number, *(v.typed(own[a.number]) for v, own in zip(kept, found, strict=True))]
         for number, a in enumerate(answers, 1)
@@ -114,7 +119,7 @@ def write_tables(
     ids = {answer.number: new for new, answer in enumerate(answers, 1)}
     runs, contents = store.current_runs(), store.contents
     sheets = {
-        "answers.csv": _answers(store, answers, people, runs),
+        "answers.csv": _answers(answers, people, runs),
         "variables.csv": _variables(store, answers, kept),
         "codings.csv": _codings(store, ids),
         "samples.csv": _samples(store, ids),
@@ -142,8 +147,6 @@ def _rows(path: Path) -> list[dict[str, str]]:
 
 def _read_answers(store: Store, folder: Path, runs: list[Run]) -> None:
     """A text of as many words stands in for each answer."""
-    import json
-
     numbers = [store.start_run(run) for run in runs]
     kept = {row.pop("answer_id"): row for row in _rows(folder / "variables.csv")}
     answers, predictions = [], []
@@ -154,11 +157,15 @@ def _read_answers(store: Store, folder: Path, runs: list[Run]) -> None:
         place = int(row["run"] or 0) - 1
         run = numbers[place] if row["model_code"] else None
         names = (row[name] for name in _NAMING)
-        answers.append(StoredAnswer._make((number, *names, text, "" if run else row["flag"], cells, run)))
+        answers.append(
+            StoredAnswer._make((number, *names, text, "" if run else row["flag"], cells, run))
+        )
         if run:
             shares = [float(cell) for code in runs[place].codes if (cell := row[f"p_{code}"])]
             predictions.append(
-                StoredPrediction(run, number, row["model_code"], None, "", row["flag"], pack(shares))
+                StoredPrediction(
+                    run, number, row["model_code"], None, "", row["flag"], pack(shares)
+                )
             )
     store.add_answers(answers)
     store.add_predictions(predictions)
@@ -171,7 +178,9 @@ def _read_codes(store: Store, folder: Path) -> None:
         coder = row["coder"] + " deciding" * (row["action"] == "adjudication")
         coding = Coding(int(row["id"]), coder, row["given_code"], cast(Any, row["action"]))
         time = stamp(start + timedelta(seconds=place))
-        codings[row["before_draw"]].append(coding._replace(time=time, sight=cast(Any, row["sight"])))
+        codings[row["before_draw"]].append(
+            coding._replace(time=time, sight=cast(Any, row["sight"]))
+        )
     store.log.add(codings["1"])
     samples = defaultdict(list)
     for row in _rows(folder / "samples.csv"):
@@ -192,7 +201,9 @@ def read_folder(folder: Path) -> Store:
         runs = [
             replace(run, codes=tuple(run.codes), kinds=tuple(run.kinds))
             for stored in manifest.pop("runs")
-            for run in [Run(**stored | {"training_data": Message.restored(stored["training_data"])})]
+            for run in [
+                Run(**stored | {"training_data": Message.restored(stored["training_data"])})
+            ]
         ]
         declared = ("kind", "reference", "missing", "decimal")
         manifest["variables"] = [Variable(**v, declared=declared) for v in manifest["variables"]]
@@ -206,5 +217,7 @@ def read_folder(folder: Path) -> Store:
             folder=folder,
             cause=first_line(error),
         ) from error
-    facts.renew(store, settled=True)
+    facts.renew(store)
+    for variable in store.contents.variables:  # the authors have said that all are values
+        declare(store, variable.name, missing=())
     return store

@@ -188,9 +188,9 @@ def merged(known: Sequence[Variable], new: Sequence[Variable]) -> tuple[Variable
     return tuple(found.values())
 
 
-def drop(store: Store, pattern: str) -> None:
+def drop(store: Store, dropped: Sequence[Variable]) -> None:
     with store.database.transaction() as sql:
-        names, contents = [variable.name for variable in named(store, pattern)], store.contents
+        names, contents = [variable.name for variable in dropped], store.contents
         patch = json.dumps(dict.fromkeys(names))
         sql.execute("UPDATE answers SET kept = json_patch(kept, ?)", (patch,))
         variables = tuple(own for own in contents.variables if own.name not in names)
