@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from machine import describe
 
@@ -22,11 +22,12 @@ SCREENS = {
     "verdict": "results/parts/verdict",
     "comparisons": "results/parts/comparisons",
 }
+BROWSER = build_opener(ProxyHandler({}), HTTPCookieProcessor())
 
 
 def seconds_for(url: str) -> float:
     start = time.perf_counter()
-    with build_opener(ProxyHandler({})).open(url) as reply:
+    with BROWSER.open(url) as reply:
         reply.read()
     return time.perf_counter() - start
 
@@ -42,8 +43,9 @@ def main() -> None:
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
             try:
                 assert app.stdout
-                url = app.stdout.readline().split()[-1]
-                seconds_for(url)
+                link = app.stdout.readline().split()[-1]
+                seconds_for(link)
+                url = link.partition("?")[0]
                 print(f"start, up to the first page: {time.perf_counter() - start:.2f} s")
                 for name, screen in SCREENS.items():
                     median = statistics.median(seconds_for(url + screen) for _ in range(5))

@@ -8,7 +8,14 @@ import sys
 import time
 from contextlib import contextmanager
 
+import pytest
+from playwright.sync_api import expect
+
 from omt.scheme import CODES
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+expect.set_options(timeout=120_000)
 
 
 def free_port():
@@ -18,7 +25,7 @@ def free_port():
 
 @contextmanager
 def serving(*arguments, cwd=None, **environment):
-    """Runs Python with these arguments. Yields the process and the address that it prints."""
+    """Runs Python with these arguments. Yields the process and the link that it prints."""
     command = [sys.executable, *map(str, arguments)]
     settings = {"cwd": cwd, "env": os.environ | environment, "text": True}
     with subprocess.Popen(command, stdout=subprocess.PIPE, **settings) as process:
@@ -26,6 +33,53 @@ def serving(*arguments, cwd=None, **environment):
             yield process, process.stdout.readline().split()[-1]
         finally:
             process.terminate()
+
+
+def app(folder, *arguments):
+    return serving("-m", "omt", "app", "--folder", folder / "OMT", *arguments, cwd=folder)
+
+
+def enter(page, link):
+    """Follows the start link. Returns the address that it leads to."""
+    page.goto(link)
+    return page.url
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def visit(page, name):
+    page.locator(".side").get_by_role("link", name=name, exact=True).click()
+
+
+def downloaded(page, link):
+    with page.expect_download() as download:
+        link.click()
+    return download.value.path()
+
+
+def name_coder(page, name):
+    visit(page, "Human coding")
+    page.get_by_label("Who is coding?").fill(name)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def on_desk(page):
+    page.wait_for_selector("#item blockquote")
+    return int(page.locator("#item").get_attribute("data-number"))
+
+
+@pytest.fixture(name="page")
+def watched_page(page):
+    """Fails if a script fails, or if a page asks another site for anything."""
+    faults, own = [], ("http://127.0.0.1:", "file:")
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
+    page.on("dialog", lambda d: d.accept() if d.type == "beforeunload" else faults.append(d))
+    yield page
+    assert not faults
 
 
 def unipark_export(path, people=20, pictures=7):

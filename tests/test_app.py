@@ -7,63 +7,30 @@ from pathlib import Path
 
 import openpyxl
 import pyreadstat
-import pytest
 from playwright.sync_api import expect
 
-from app_tools import free_port, serving, unipark_export
+from app_tools import (
+    MARKUP,
+    app,
+    downloaded,
+    enter,
+    free_port,
+    name_coder,
+    on_desk,
+    press,
+    unipark_export,
+    visit,
+)
+from app_tools import watched_page as watched_page
 from omt import Study, load
 from omt.study import sampling
 
-expect.set_options(timeout=120_000)
-
 TABS = ("Verdict", "Comparisons", "Agreement", "Distributions", "Person scores", "Downloads")
-MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def app(folder, *arguments):
-    return serving("-m", "omt", "app", "--folder", folder / "OMT", *arguments, cwd=folder)
-
-
-@pytest.fixture
-def page(page):
-    """Fails if a script fails, or if a page asks another site for anything."""
-    faults = []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url))
-    page.on("dialog", lambda d: d.accept() if d.type == "beforeunload" else faults.append(d))
-    yield page
-    assert not faults
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).first.click()
-
-
-def visit(page, name):
-    page.locator(".side").get_by_role("link", name=name, exact=True).click()
-
-
-def downloaded(page, link):
-    with page.expect_download() as download:
-        link.click()
-    return download.value.path()
-
-
-def name_coder(page, name):
-    visit(page, "Human coding")
-    page.get_by_label("Who is coding?").fill(name)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
 
 
 def open_list(page, title):
     page.locator(".queues tr", has_text=title).locator(".full").click()
     expect(page.locator("#item blockquote")).to_be_visible()
-
-
-def on_desk(page):
-    page.wait_for_selector("#item blockquote")
-    return int(page.locator("#item").get_attribute("data-number"))
 
 
 def import_by_clicking(page, export):
@@ -180,7 +147,8 @@ def test_a_study_from_its_export_to_its_results(page, model, tmp_path):
         page.goto(url)
         import_by_clicking(page, tmp_path / "export.csv")
         expect(page.locator(".path")).to_have_text(str(tmp_path / "OMT" / "Pilot.omt"))
-        press(page, "Choose a model", "link")
+        expect(page.get_by_role("button", name="Code with “starter”")).to_be_enabled()
+        visit(page, "Model")
         press(page, "Find a folder …", "link")
         page.get_by_label("Paste its path").fill(str(model))
         press(page, "Open")
@@ -226,8 +194,8 @@ def test_neither_codes_nor_long_work_are_lost_when_the_app_is_killed(page, model
     with Study.read(tmp_path / "export.csv", answers="v_3..v_16", per_picture=2).save(
         path
     ) as study:
-        with app(tmp_path, *arguments) as (process, url):
-            page.goto(url)
+        with app(tmp_path, *arguments) as (process, link):
+            url = enter(page, link)
             press(page, "Code with “tiny”")
             press(page, "Cancel")
             press(page, "Resume")
@@ -238,6 +206,9 @@ def test_neither_codes_nor_long_work_are_lost_when_the_app_is_killed(page, model
             expect(page.locator("#saved")).to_contain_text("Saved")
             process.kill()
             process.wait()
+            expect(page.get_by_text("Interrupted.")).to_be_visible()
+            expect(page.locator("#lost")).to_contain_text("The app does not answer")
+            expect(page.locator(".job progress")).to_be_hidden()
             page.keyboard.type("f5")
             assert on_desk(page) == 3
             expect(page.get_by_text("Your last codes are not saved yet")).to_be_visible()
@@ -245,10 +216,12 @@ def test_neither_codes_nor_long_work_are_lost_when_the_app_is_killed(page, model
             page.goto("about:blank")
         assert (study.answers()["model_code"] == "").sum() == 140
 
-        with app(tmp_path, *arguments) as (_, url):
+        with app(tmp_path, *arguments) as (_, link):
+            url = enter(page, link)
+            expect(page.get_by_text("The model has coded all answers.")).to_be_visible()
             page.goto(f"{url}coding/all?coder=Anna")
             assert on_desk(page) == 3
-            expect(page.locator(".job")).to_contain_text("Finished.")
+            expect(page.locator(".job")).to_have_count(0)
         assert study.codings()[["id", "given_code"]].values.tolist() == [
             ["1_1", "A1"],
             ["1_2", "F5"],
@@ -264,14 +237,18 @@ def test_improving_the_model_keeps_the_human_codes(page, model, tmp_path):
     ) as study:
         store = study.code(model).store
         held_out = sampling.draw_people(store, 5, seed=1).chances
-        with app(tmp_path, path, "--port", free_port()) as (_, url):
-            page.goto(f"{url}improve")
+        with app(tmp_path, path, "--port", free_port()) as (_, link):
+            page.goto(f"{enter(page, link)}improve")
             expect(page.get_by_role("button", name="Train", exact=True)).to_be_disabled()
             for answer in list(store.answers())[:126] + [store.answer(n) for n in held_out]:
                 store.record(answer.number, "Anna", codes[answer.id], blind=True)
             before, (old,) = store.codings(), store.current_runs()
             page.reload()
             press(page, "Train")
+            press(page, "Cancel")
+            press(page, "Close")
+            expect(page.locator(".job")).to_have_count(0)
+            press(page, "Resume training")
             expect(page.get_by_text("on 35 answers that no model was trained on")).to_be_visible()
             assert store.current_runs() == [old]
             press(page, "Code the study with it")

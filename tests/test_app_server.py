@@ -3,6 +3,7 @@
 import html
 import io
 import json
+import mimetypes
 import re
 import shutil
 import socket
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -21,8 +23,8 @@ from omt.app.application import create_app
 from omt.app.guards import MAX_UPLOAD_BYTES
 from omt.app.tasks import Task
 from omt.app.workspace import Workspace, study_key
-from omt.jobs.example import example_file
 
+EXPORT = ROOT / "examples" / "two_waves.csv"
 SAVED = ROOT / "tests" / "saved"
 FETCH = {"X-Requested-With": "fetch"}
 MARKUP = "<script>alert(1)</script>"
@@ -95,6 +97,7 @@ def test_a_busy_port_is_explained(omt):
         ({"Origin": "http://other.example"}, 403),
         ({"Origin": "http://localhost:1"}, 403),
         ({"Origin": "null"}, 403),
+        ({"Origin": "http://["}, 403),
         ({"Sec-Fetch-Site": "cross-site"}, 403),
     ],
 )
@@ -104,6 +107,17 @@ def test_other_sites_are_refused(client, workspace, headers, status):
     assert not workspace.studies()
     own = client.post("/example", headers={"Origin": "http://localhost"}, follow_redirects=True)
     assert own.status_code == 200 and "default-src 'self'" in own.headers["Content-Security-Policy"]
+
+
+def test_a_malformed_referer_leads_to_the_start_page(client):
+    reply = client.post("/language", data={"language": "de"}, headers={"Referer": "http://["})
+    assert (reply.status_code, reply.location) == (303, "/")
+
+
+def test_scripts_are_javascript_whatever_the_system_says(workspace):
+    mimetypes.add_type("text/plain", ".js")  # as the registry of Windows may
+    with create_app(workspace).test_client().get("/static/page.js") as reply:
+        assert reply.mimetype == "text/javascript"
 
 
 def test_an_upload_past_the_limit_is_refused(client, workspace):
@@ -199,9 +213,7 @@ def study_url(request, client, workspace):
         rows = "".join(f"{n},{n // 3},{'ALM'[n % 3]}\n" for n in range(30))
         return imported(client, workspace, "id,participant,motive\n" + rows, coder=MARKUP)[0]
     path = workspace.folder / "s.omt"
-    table = (
-        example_file().read_text("utf-8-sig").replace("Coaching", MARKUP).replace(" und ", MARKUP)
-    )
+    table = EXPORT.read_text("utf-8-sig").replace("Coaching", MARKUP).replace(" und ", MARKUP)
     path.parent.mkdir()
     (path.parent / "s.csv").write_text(table, "utf-8")
     with Study.read(path.parent / "s.csv", keep="Gruppe,Alter").save(path) as study:
@@ -280,7 +292,9 @@ def test_a_coder_without_the_app_fills_a_workbook(client, workspace, tmp_path):
     assert cells(codings, "coder", "given_code", "sample") == [("Ben", "F3", 1)] * 5
 
 
-def test_training_reports_progress_and_resumes_after_a_restart(workspace, model, tmp_path):
+@pytest.fixture
+def training(workspace, model, tmp_path):
+    """A job that has saved a checkpoint, and is still running."""
     table = tiny.write_rows(tmp_path / "lab.csv", tiny.rows(people=150))
     with Study.read(table, coder="anna").save(study := tmp_path / "lab.omt").code(model) as lab:
         lab.review(tmp_path / "r.xlsx", sample=30, coder="ben")
@@ -289,15 +303,82 @@ def test_training_reports_progress_and_resumes_after_a_restart(workspace, model,
     jobs, output = workspace.jobs, workspace.models / "improved"
     jobs.start(Task("improve", str(study), str(model), str(output)))
     (job,) = jobs.all()
-    while job.is_active and job.seconds_left is None:
+    while job.is_active and not checkpoints(workspace):
         time.sleep(0.02)
+    return job
+
+
+def checkpoints(workspace):
+    return list(workspace.models.glob("*.partial/checkpoint-*/trainer_state.json"))
+
+
+def resumed_from(job):
+    provenance = json.loads(Path(job.task.output, "provenance.json").read_text("utf-8"))
+    return provenance["training"]["resumed_from"]
+
+
+def test_training_reports_progress_and_resumes_after_a_restart(workspace, training):
+    job = training
     workspace.close()
     assert job.state == "cancelled" and 0 < job.progress.done < job.progress.total, job.error
 
     with closing(Workspace(workspace.folder)) as again:
         again.jobs.resume()
         assert [(wait_for(job), job.error) for job in again.jobs.all()] == [("finished", None)]
-    assert (output / "provenance.json").exists()
+    assert resumed_from(job).startswith("checkpoint-")
+
+
+def test_a_cancelled_training_outlasts_its_notice_and_other_work(workspace, training, model):
+    workspace.remember(study := Path(training.task.study))
+    client = create_app(workspace).test_client()
+    client.post(f"/jobs/{training.id}/cancel")
+    client.post(f"/jobs/{training.id}/dismiss")
+    workspace.jobs.start(Task("code", str(study), str(model)))
+    assert [wait_for(job) for job in workspace.jobs.all()] == ["finished"]
+
+    with closing(Workspace(workspace.folder)) as again:
+        again.jobs.resume()
+        assert not again.jobs.all() and checkpoints(again)
+        create_app(again).test_client().post(f"/studies/{study_key(study)}/improve/resume")
+        assert [(wait_for(job), job.error) for job in again.jobs.all()] == [("finished", None)]
+        assert resumed_from(training).startswith("checkpoint-") and not again.jobs.paused(study)
+
+
+@pytest.mark.parametrize("action", ["improve/discard", "delete"])
+def test_a_paused_training_can_be_discarded(client, workspace, action):
+    url, study = client.post("/example").location, workspace.studies()[0]
+    (partial := workspace.models / "new.partial").mkdir(parents=True)
+    workspace.jobs.start(Task("improve", str(study), "starter", str(workspace.models / "new")))
+    workspace.jobs.cancel(*workspace.jobs.all())
+    assert "Resume training" in client.get(f"{url}improve").text
+    client.post(url + action)
+    assert not (partial.exists() or workspace.jobs.paused(study) or workspace.jobs.all())
+
+
+def test_a_notice_goes_once_it_is_read_or_out_of_date(client, workspace, model):
+    url = client.post("/example").location
+    for name in ("lab/absent", "lab/also-absent"):
+        client.post("/model/download", data={"name": name})
+        assert [wait_for(job) for job in workspace.jobs.all()] == ["failed"]
+    workspace.choose_model(model)
+    client.post(f"{url}model/code")
+    wait_for(workspace.jobs.all()[-1])
+    assert ["Finished." in client.get(url).text for _ in range(2)] == [True, False]
+    assert "lab/also-absent" in client.get(url).text
+
+
+def test_the_example_holds_the_tutorials_answers(client, workspace):
+    client.post("/example")
+    example, export = Study.open(workspace.studies()[0]), Study.read(EXPORT, keep="Gruppe,Alter")
+    columns = ("id", "participant", "wave", "picture", "text", "Gruppe", "Alter")
+    assert cells(example.answers(), *columns) == cells(export.answers(), *columns)
+    assert set(example.answers()["source"]) == {"model", ""} and example.codings().empty
+
+
+def test_a_chosen_model_that_has_gone_is_not_replaced_by_the_starter(client, workspace, tmp_path):
+    assert "Model: starter" in client.get("/").text
+    workspace.choose_model(tmp_path / "unplugged")
+    assert "No model chosen yet" in client.get("/").text
 
 
 def test_a_stored_job_to_train_the_demo_fetches_the_starter_model(workspace):
@@ -324,7 +405,7 @@ def test_a_failed_download_is_explained(client, workspace):
 def test_what_the_first_app_remembered_still_opens(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # the sample's paths are relative
     shutil.copytree(SAVED / "app-1", "OMT/.app")
-    Study.read(example_file()).save("pilot.omt").close()
+    Study.read(EXPORT).save("pilot.omt").close()
     with closing(Workspace(tmp_path / "OMT")) as workspace:
         workspace.jobs.resume()
         assert [job.task for job in workspace.jobs.all()] == [Task("code", "pilot.omt", "m")]

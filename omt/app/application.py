@@ -1,6 +1,7 @@
 """Put the screens, the guards and the handling of errors together."""
 
 import logging
+import mimetypes
 from pathlib import Path
 
 from flask import Flask, make_response, render_template, request
@@ -18,10 +19,12 @@ from omt.app.views import (
     browsing,
     coding,
     context,
+    guide,
     importing,
     improving,
     jobs,
     models,
+    practice,
     preferences,
     results,
     studies,
@@ -32,6 +35,9 @@ from omt.errors import OmtError
 from omt.messages.caveats import LIMITS_OF_USE
 
 logger = logging.getLogger(__name__)
+
+# Windows takes these from its registry, where any program may have changed them.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def _explain(error: Exception) -> tuple[str, int]:
@@ -62,12 +68,14 @@ def _show_error(error: Exception) -> Response:
 
 
 def create_app(workspace: Workspace) -> Flask:
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app = Flask("omt.app")
     app.extensions["workspace"] = workspace
     guard(app)
     for screen in (
         *(preferences, models, typed, studies, importing, answers),
-        *(coding, results, jobs, browsing, improving),
+        *(coding, results, jobs, browsing, improving, guide, practice),
     ):
         app.register_blueprint(screen.pages)
     context.install(app)

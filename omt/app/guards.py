@@ -1,7 +1,6 @@
 """Keep other sites away from the app, and the app away from other sites."""
 
 import secrets
-from urllib.parse import urlsplit
 
 from flask import Flask, Response, request
 from werkzeug.exceptions import SecurityError
@@ -20,7 +19,7 @@ def _refusal(status: int) -> Response:
 
 
 def _is_foreign() -> bool:
-    if request.origin is not None and urlsplit(request.origin).netloc != request.host:
+    if request.origin not in (None, f"{request.scheme}://{request.host}"):
         return True
     is_link = request.method == "GET" and request.headers.get("Sec-Fetch-Mode") == "navigate"
     return request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site") and not is_link
@@ -31,7 +30,6 @@ def guard(app: Flask) -> None:
     app.config.update(
         TRUSTED_HOSTS=["127.0.0.1", "localhost"],
         MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES,
-        SESSION_COOKIE_NAME="omt",
         SESSION_COOKIE_SAMESITE="Lax",
     )
     app.register_error_handler(SecurityError, lambda _: _refusal(400))

@@ -2,6 +2,7 @@
 
 So the pages stay quick, and cancelling is ending that process. That loses nothing: coding saves as
 it goes, and training keeps checkpoints. A job is a file until it ends, and so survives a restart.
+The file of a training that was stopped is put aside, until that is resumed or discarded.
 """
 
 import multiprocessing
@@ -101,14 +102,29 @@ class Job:
         return "cancelled"
 
 
+def _stored_task(file: Path) -> Task:
+    stored = read_json(file, fix=Message("Delete it, and start that work again."))
+    if stored.get("kind") == "demo":  # release 0.1 trained what is now fetched
+        return Task("download", model="starter")
+    return Task(**stored)
+
+
 class Jobs:
     def __init__(self, folder: Path, turn: Path, choose_model: Callable[[Path], None]) -> None:
         self._folder, self._turn, self._choose_model = folder, turn, choose_model
+        self._aside = folder / "paused"
         self._jobs: dict[str, Job] = {}
         self._lock = threading.RLock()
 
     def all(self) -> list[Job]:
         return list(self._jobs.values())
+
+    def announce(self) -> list[Job]:
+        """All of them. Those that have finished are given this once, and then forgotten."""
+        with self._lock:
+            jobs = self.all()
+            self._jobs = {job.id: job for job in jobs if job.state != "finished"}
+        return jobs
 
     def find(self, job_id: str) -> Job | None:
         return self._jobs.get(job_id)
@@ -126,8 +142,10 @@ class Jobs:
             if self.is_busy(task.subject):
                 return
             for job in self.all():
-                if job.task.subject == task.subject:
-                    self.dismiss(job, keep_checkpoints=job.task == task)
+                if not job.is_active and job.task.study == task.study:  # its notice is out of date
+                    self.dismiss(job)
+            if task.kind == "improve":
+                self.discard(Path(task.study), but=task)
             file = self._folder / f"{secrets.token_hex(6)}.json"
             write_json(file, asdict(task))
             self._launch(task, file)
@@ -135,26 +153,41 @@ class Jobs:
     def resume(self) -> None:
         """Take up what was under way when the app last stopped."""
         for file in sorted(self._folder.glob("*.json"), key=lambda file: file.stat().st_mtime):
-            stored = read_json(file, fix=Message("Delete it, and start that work again."))
-            if stored.get("kind") == "demo":  # release 0.1 trained what is now fetched
-                stored = {"kind": "download", "model": "starter"}
-            self._launch(Task(**stored), file)
+            self._launch(_stored_task(file), file)
 
     def cancel(self, job: Job) -> None:
         job.stop()
+        if job.task.kind == "improve" and job.file.exists():
+            write_json(self._aside / job.file.name, asdict(job.task))
         job.file.unlink(missing_ok=True)
 
-    def dismiss(self, job: Job, keep_checkpoints: bool = False) -> None:
+    def dismiss(self, job: Job) -> None:
         with self._lock:
             self.cancel(job)
             self._jobs.pop(job.id, None)
-            if job.task.output and not keep_checkpoints:
-                shutil.rmtree(f"{job.task.output}.partial", ignore_errors=True)
+
+    def _paused(self, study: Path) -> dict[Path, Task]:
+        tasks = {file: _stored_task(file) for file in self._aside.glob("*.json")}
+        return {file: task for file, task in tasks.items() if task.study == str(study)}
+
+    def paused(self, study: Path) -> Task | None:
+        """The training on this study that can be resumed."""
+        return next(iter(self._paused(study).values()), None)
+
+    def discard(self, study: Path, but: Task | None = None) -> None:
+        """Forget its paused training. The checkpoints go too, unless they are those of `but`."""
+        with self._lock:
+            for file, task in self._paused(study).items():
+                self._jobs.pop(file.stem, None)
+                if task != but:
+                    shutil.rmtree(f"{task.output}.partial", ignore_errors=True)
+                file.unlink()
 
     def dismiss_all(self, study: Path) -> None:
         for job in self.all():
             if job.task.study == str(study):
                 self.dismiss(job)
+        self.discard(study)
 
     def stop(self) -> None:
         """For now: `resume` takes them up again."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from omt.errors import OmtError
 from omt.jobs import Coder, ModelInfo, models
+from omt.jobs.example import starter_records
 
 _MARKS = ("config.json", "system.json")
 _in_use = threading.Lock()
@@ -22,6 +23,15 @@ class Card(NamedTuple):
     @property
     def name(self) -> str:
         return model_name(self.folder)
+
+    @property
+    def needs_download(self) -> bool:
+        return self.folder == starter_records()
+
+    @property
+    def source(self) -> str:
+        """What a job opens it by."""
+        return self.name if self.needs_download else str(self.folder)
 
     @property
     def digest(self) -> str:
@@ -46,7 +56,7 @@ def _version(folder: Path) -> float:
 
 @lru_cache(maxsize=16)
 def _card(folder: Path, version: float, hashing: bool) -> Card:
-    return Card(folder, models.describe(folder, hashing))
+    return Card(folder, models.describe(folder, hashing and folder != starter_records()))
 
 
 def card_of(folder: Path | None, hashing: bool = True) -> Card | None:
@@ -65,5 +75,7 @@ def _coder(folder: Path, version: float) -> Coder:
 @contextmanager
 def loaded(card: Card) -> Iterator[Coder]:
     """For one request at a time, since explaining switches the model's attention."""
+    if card.needs_download:
+        raise OmtError("This needs the starter model.", "Download it under “Model”.")
     with _in_use:
         yield _coder(card.folder, _version(card.folder))

@@ -1,5 +1,6 @@
 """Serve the app, on this computer alone."""
 
+import secrets
 import signal
 import socket
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from waitress.server import create_server
 
+from omt.app import access
 from omt.app.application import create_app
 from omt.app.guards import MAX_UPLOAD_BYTES
 from omt.app.workspace import Workspace, study_key
@@ -17,6 +19,7 @@ from omt.jobs import models, studies
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 7860
+USUAL_FOLDER = Path("~/OMT")
 
 
 def _listen(port: int | None) -> socket.socket:
@@ -30,11 +33,20 @@ def _listen(port: int | None) -> socket.socket:
         raise OmtError("The app's port is in use.", "Choose another with --port.") from error
 
 
+def _private_workspace(folder: Path | None) -> Workspace:
+    """A folder of the user's choice may hold other things, so one that exists keeps its mode."""
+    workspace = Workspace((folder or USUAL_FOLDER).expanduser())
+    access.make_private(workspace.own, *([] if folder else [workspace.folder]))
+    access.warn_if_open(workspace.folder)
+    return workspace
+
+
 def serve(
-    folder: Path, study: Path | None, model: str | None, port: int | None, browser: bool
+    folder: Path | None, study: Path | None, model: str | None, port: int | None, browser: bool
 ) -> None:
-    with _listen(port) as listener, closing(Workspace(folder)) as workspace:
-        url = "http://{}:{}/".format(*listener.getsockname())
+    with _listen(port) as listener, closing(_private_workspace(folder)) as workspace:
+        port, secret = listener.getsockname()[1], secrets.token_hex(24)
+        url = f"http://{LOOPBACK}:{port}/"
         workspace.drop_old_uploads()
         if model:
             workspace.choose_model(models.fetch(model))
@@ -45,13 +57,15 @@ def serve(
             url += f"studies/{study_key(path)}/"
         workspace.jobs.resume()
         server = create_server(
-            create_app(workspace),
+            access.locked(create_app(workspace), secret, port),
             sockets=[listener],
             threads=8,
             max_request_body_size=MAX_UPLOAD_BYTES,
         )
-        print(f"OMT coder is at {url}\nPress Ctrl+C to stop it.", flush=True)
-        if browser:
-            webbrowser.open(url)
+        link = f"{url}?token={secret}"
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # as orderly as Ctrl+C
-        server.run()
+        with access.forwarding(workspace.own / f"open-{port}.html", link) as page:
+            print(f"OMT coder is at {link}\nPress Ctrl+C to stop it.", flush=True)
+            if browser:
+                webbrowser.open(page)
+            server.run()

@@ -52,7 +52,7 @@ def _code(task: Task, report: Report) -> Finished:
         studies.code(
             study, models.open_model(task.model), partial(report, "coding"), threading.Event()
         )
-    return Finished()
+    return _download(task, report) if task.model in models.READY else Finished()
 
 
 def _download(task: Task, report: Report) -> Finished:

@@ -13,6 +13,7 @@ from pathlib import Path
 from omt.app.jobs import Jobs
 from omt.files import read_json, write_json
 from omt.jobs import SUFFIX, OpenStudy, studies
+from omt.jobs.example import starter_records
 from omt.messages import Message
 
 _MOST_RECENT = 50
@@ -36,7 +37,8 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.models = self.folder / "models"
-        own = self.folder / ".app"
+        self.wording = self.folder / "wording.json"  # the lab's own, for the codes
+        self.own = own = self.folder / ".app"
         self._settings, self._uploads = own / "settings.json", own / "uploads"
         self._lock = threading.RLock()
         self.jobs = Jobs(own / "jobs", own / "turn", self.choose_model)
@@ -93,8 +95,8 @@ class Workspace:
 
     @property
     def model(self) -> Path | None:
-        """The one that codes."""
-        chosen = self._listed("models")[:1]
+        """The one that codes: at first the starter model. None if the chosen one has gone."""
+        chosen = self._listed("models")[:1] or [starter_records()]
         return next(filter(Path.is_dir, chosen), None)
 
     def choose_model(self, folder: Path) -> None:

@@ -17,10 +17,12 @@ def app(
         bool | None,
         Option("--open/--no-open", help="Open the page in a browser; by default from a terminal."),
     ] = None,
-    folder: Annotated[Path, Option(help="Where new studies and models go.")] = Path("~/OMT"),
+    folder: Annotated[
+        Path | None, Option(help="Where new studies and models go; by default ~/OMT.")
+    ] = None,
 ) -> None:
     """Do the whole study in the browser, on this computer only."""
     from omt.app.serving import serve
 
     opens = sys.stdout.isatty() if browser is None else browser
-    serve(folder.expanduser(), study, model, port, opens)
+    serve(folder, study, model, port, opens)

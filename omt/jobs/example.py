@@ -1,20 +1,22 @@
-"""The example export: invented people in two waves, with model-written answers."""
+"""What a new user has before any download: a coded study, and the starter model's records.
+
+The study's people are invented, and its answers model-written. To code it anew:
+omt code examples/two_waves.csv --keep Gruppe,Alter --model starter --output omt/jobs/example.csv
+"""
 
 from pathlib import Path
 
+from omt.inference import starter
 from omt.jobs.studies import OpenStudy, open_study
 from omt.survey.layout import Layout
 
 VARIABLES = ("Gruppe", "Alter")
 
-_NAME = "two_waves.csv"
-
-
-def example_file() -> Path:
-    """A wheel has it beside this file; a checkout has it among the examples."""
-    here = Path(__file__).parent
-    return here / _NAME if (here / _NAME).exists() else here.parents[1] / "examples" / _NAME
-
 
 def example_study() -> OpenStudy:
-    return open_study(example_file(), Layout(keep=VARIABLES), codes="any")
+    return open_study(Path(__file__).with_name("example.csv"), Layout(keep=VARIABLES))
+
+
+def starter_records() -> Path:
+    """A folder that describes the starter model. The model itself is fetched by its name."""
+    return starter.SHIPPED / "starter"

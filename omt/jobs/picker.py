@@ -27,9 +27,14 @@ class Picks:
     roles: Mapping[str, str] = field(default_factory=dict)  # by column, in the table's order
     waves: Mapping[str, str] = field(default_factory=dict)  # of answer columns
     per_picture: int | None = None
+    ranged: frozenset[str] = frozenset()  # marked as part of a range, and not one by one
 
     def columns(self, role: str) -> list[str]:
         return [column for column, own in self.roles.items() if own == role]
+
+    def pattern(self, column: str) -> str:
+        """The library leaves ratings and identifying columns out of a range, even one of one."""
+        return f"{column} .. {column}" if column in self.ranged else column
 
     @property
     def answers(self) -> tuple[list[str], Mapping[str, str], int | None]:
@@ -68,11 +73,12 @@ def _with_answers(layout: Layout, picks: Picks) -> Layout:
     if len(columns) == 1:
         return replace(layout, text_column=columns[0])
     if not picks.waves:
+        answers = ",".join(map(picks.pattern, columns)) or None
         per_picture = None if layout.picture_column else picks.per_picture
-        return replace(layout, answers=",".join(columns) or None, per_picture=per_picture)
+        return replace(layout, answers=answers, per_picture=per_picture)
     waves = defaultdict(list)
     for column in columns:
-        waves[picks.waves.get(column, "1")].append(column)
+        waves[picks.waves.get(column, "1")].append(picks.pattern(column))
     named = tuple(f"{wave}={','.join(own)}" for wave, own in waves.items())
     return replace(layout, wave_answers=named, per_picture=picks.per_picture)
 
@@ -80,7 +86,7 @@ def _with_answers(layout: Layout, picks: Picks) -> Layout:
 def layout_of(picks: Picks, proposal: Proposal) -> Layout:
     """Answers and codes that the user left as proposed are found again, just as they were."""
     singles = {f"{role}_column": next(iter(picks.columns(role)), "") for role in SINGLE_ROLES}
-    layout = Layout.from_dict({**singles, "keep": picks.columns("keep")})
+    layout = Layout.from_dict({**singles, "keep": [*map(picks.pattern, picks.columns("keep"))]})
     codes = picks.columns("code")
     if proposal.layout and picks.answers == proposal.picks.answers:
         if codes == proposal.picks.columns("code"):
@@ -100,6 +106,7 @@ class Preview(NamedTuple):
     codes: int
     columns: dict[Slot, tuple[str, ...]]  # of each picture, in a table with a row for each person
     unread: list[str]  # columns of text
+    left_out: list[str]  # of a range: ratings among answers, and variables that identify people
 
 
 def preview(table: Table, picks: Picks, proposal: Proposal) -> Preview:
@@ -109,12 +116,17 @@ def preview(table: Table, picks: Picks, proposal: Proposal) -> Preview:
     others = [key for n, key in enumerate(table.keys) if content.is_text(n)]
     read = {column for own in columns.values() for column in own}
     dropped = [key for key in picks.columns("answer") if columns and key not in read]
+    kept = {variable.name for variable in survey.variables}
+    passed_over = [*dropped, *(key for key in picks.columns("keep") if key not in kept)]
+    left_out = [key for key in passed_over if key in picks.ranged]
+    dropped = [key for key in dropped if key not in left_out]
     return Preview(
         survey,
         Tally(survey.answers, by_person=bool(columns)),
         sum(bool(answer.codes) for answer in survey.answers),
         columns,
         [*dropped, *(key for key in others if key not in picks.roles)],
+        left_out,
     )
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from omt.corpus import DEFAULT_SEED, Corpus
 from omt.errors import OmtError
-from omt.files import check_output_folder
+from omt.files import check_output_folder, read_json
 from omt.findings.improving import try_model
 from omt.inference.loading import find_model, load
-from omt.inference.model_info import PROVENANCE, ModelInfo, read_model_info
+from omt.inference.model_info import MODEL_FORMAT, PROVENANCE, ModelInfo, read_model_info
 from omt.jobs import sources
 from omt.jobs.results import Result
 from omt.jobs.sources import STARTER, Data, listed, read_sources
@@ -124,6 +124,13 @@ def outcome(folder: Path) -> Result[ModelInfo]:
     """What a finished model says of itself."""
     about = read_model_info(folder, hashing=False)
     return Result(about, warnings=about.caveats)
+
+
+def can_improve(folder: Path) -> bool:
+    """Not one of the paper's systems, nor an export for ONNX or for stock transformers."""
+    if any((folder / name).exists() for name in ("system.json", "model.onnx")):
+        return False
+    return read_json(folder / "config.json", MODEL_FORMAT).get("model_type") == "omt"
 
 
 def improve(study: OpenStudy, start: str, output: Path, progress: Progress) -> None:

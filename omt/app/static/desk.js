@@ -2,6 +2,7 @@
 /** The coding desk. It holds some answers in advance, so the next one never waits for the app. */
 import { ask, byId } from "./dom.js";
 import { Outbox } from "./outbox.js";
+import { arm, listen } from "./pad.js";
 
 const FEWEST_AHEAD = 10;
 
@@ -20,24 +21,16 @@ const handled = new Set();
 let passed = [];
 let done = 0;
 let total = 0;
-let motive = "";
 let lastCode = "";
 let isPaused = true; // no key counts while it is unclear which answer it is meant for
 let isFetching = false;
+let isCutOff = false; // the last request for answers failed
 
 const outbox = new Outbox(desk.dataset.record ?? "", (problem) => {
   byId("unsaved").hidden = problem === null;
   byId("problem").innerHTML = problem ?? "";
   if (!outbox.acts.length) saved.textContent = `${lastCode} ✓ ${saved.dataset.saved}`;
 });
-
-/** @param {string} letter */
-function arm(letter) {
-  motive = letter;
-  for (const row of desk.querySelectorAll("tr")) {
-    row.classList.toggle("armed", row.dataset.motive === letter);
-  }
-}
 
 function draw() {
   const isOver = !items.length && done >= total;
@@ -56,7 +49,8 @@ async function fetchItems(first) {
   await outbox.flush();
   const after = first ? "" : (items.at(-1)?.number ?? [...handled].at(-1) ?? "");
   const reply = await ask(`${desk.dataset.next}&first=${first ?? ""}&after=${after}`);
-  if (!reply.ok) byId("problem").innerHTML = reply.text;
+  if (!reply.ok || isCutOff) byId("problem").innerHTML = reply.ok ? "" : reply.text;
+  isCutOff = !reply.ok;
   return reply.ok ? JSON.parse(reply.text) : null;
 }
 
@@ -88,7 +82,6 @@ async function refill() {
 
 /** @param {string} code none for a skip */
 function record(code) {
-  arm("");
   const item = isPaused || !byId("unsaved").hidden ? undefined : items.shift();
   if (!item) return;
   handled.add(item.number);
@@ -101,6 +94,7 @@ function record(code) {
     passed.push(item);
   }
   note.value = "";
+  byId("problem").innerHTML = "";
   done += 1;
   draw();
   refill();
@@ -119,42 +113,26 @@ async function undo() {
   const reply = await ask(desk.dataset.undo ?? "", {});
   byId("problem").innerHTML = reply.ok ? "" : reply.text;
   const undone = reply.ok ? JSON.parse(reply.text) : null;
+  isCutOff = !reply.status;
   if (undone) [note.value, saved.textContent] = [undone.note, saved.dataset.undone ?? ""];
   start(undone?.answer ?? items[0]?.number);
 }
 
-/** @param {string} key @returns {boolean} whether it meant something */
-function press(key) {
-  const suggestion = desk.querySelector("[data-suggestion]")?.getAttribute("data-suggestion");
-  if (/^[ALMF]$/.test(key)) arm(key);
-  else if (/^[1-5]$/.test(key) && motive) record(motive + key);
-  else if (key === "0") record("0");
-  else if (key === "S") record("");
-  else if (key === "ENTER" && (motive || suggestion)) record(motive || suggestion || "");
-  else if (key === "ESCAPE" || (key === "BACKSPACE" && motive)) arm("");
-  else if (key === "U" || key === "BACKSPACE") undo();
-  else if (key === "N") note.focus();
-  else return false;
-  return true;
+function acceptSuggestion() {
+  const code = desk.querySelector("[data-suggestion]")?.getAttribute("data-suggestion");
+  if (code) tap(code);
 }
 
-document.addEventListener("keydown", (event) => {
-  const target = /** @type {HTMLElement} */ (event.target);
-  if (target === note) {
-    if (event.key === "Enter" || event.key === "Escape") note.blur();
-    return;
-  }
-  const isOwnKey = event.key === "Enter" && !motive && target.matches("a, button");
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || isOwnKey) return;
-  if (press(event.key.toUpperCase())) event.preventDefault();
+const tap = listen(record, {
+  S: () => tap(""),
+  ENTER: acceptSuggestion,
+  U: undo,
+  BACKSPACE: undo,
+  N: () => note.focus(),
 });
 
-desk.addEventListener("click", (event) => {
-  const button = /** @type {Element} */ (event.target).closest("button");
-  if (button?.id === "undo") undo();
-  else if (button?.dataset.code !== undefined) record(button.dataset.code);
-  if (event.detail) button?.blur(); // or Enter would press it again
-});
+byId("undo").addEventListener("click", undo);
+note.addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && note.blur());
 
 addEventListener("beforeunload", (event) => {
   if (outbox.acts.length) event.preventDefault();

@@ -16,6 +16,7 @@ export async function ask(url, fields) {
       body: fields && new URLSearchParams(/** @type {Record<string, string>} */ (fields)),
       headers: { "X-Requested-With": "fetch" },
     });
+    if (response.status === 403) return { ok: false, status: 403, text: byId("locked").innerHTML };
     return { ok: response.ok, status: response.status, text: await response.text() };
   } catch {
     return { ok: false, status: 0, text: byId("offline").innerHTML };

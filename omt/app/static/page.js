@@ -6,8 +6,11 @@
  *   data-live       this form or link renews the element #live, with no new page
  *   data-drawer     this link opens in the drawer
  *   data-submit     a change of this field sends its form
+ *   data-keeps-place  after this form, the page is scrolled as it was
  */
 import { ask, askFor, byId, debounced, parse } from "./dom.js";
+
+const PLACE = "place";
 
 /**
  * @param {HTMLElement} target
@@ -39,6 +42,7 @@ async function renew(url) {
   const focused = document.activeElement?.id;
   live.innerHTML = parse(reply.text).getElementById("live")?.innerHTML ?? reply.text;
   history.replaceState(null, "", url);
+  byId("told").replaceChildren();
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
@@ -77,6 +81,7 @@ document.addEventListener("change", (event) => {
   field.setCustomValidity(tooLarge ? (field.dataset.tooLarge ?? "") : "");
   if (field.form?.reportValidity()) field.form.requestSubmit();
   else field.value = "";
+  field.closest("[data-load]")?.setAttribute("inert", ""); // its downloads are of the earlier choice
 });
 
 document.addEventListener("submit", (event) => {
@@ -88,11 +93,16 @@ document.addEventListener("submit", (event) => {
     event.preventDefault(); // it is renewed already, or this is a double click
   } else if (form.method === "post") {
     form.ariaBusy = "true";
+    if ("keepsPlace" in form.dataset) sessionStorage.setItem(PLACE, String(scrollY));
   }
 });
 
-addEventListener("pageshow", () => {
+addEventListener("pageshow", (event) => {
   for (const form of document.forms) form.ariaBusy = null;
+  if (event.persisted && document.querySelector("[inert]")) location.reload();
+  const place = sessionStorage.getItem(PLACE);
+  sessionStorage.removeItem(PLACE);
+  if (place) scrollTo(0, Number(place));
 });
 
 /** While work is under way, show its progress. Buttons stay as they are, so they keep the focus. */
@@ -100,9 +110,13 @@ async function followJobs() {
   const panel = document.getElementById("jobs");
   const states = (/** @type {ParentNode} */ root) =>
     [...root.querySelectorAll(".job")].map((job) => job.id + job.className).join();
+  let told = "";
   while (panel?.querySelector("[data-active]")) {
     await new Promise((resume) => setTimeout(resume, 700));
     const reply = await ask(panel.dataset.url ?? "");
+    panel.classList.toggle("lost", !reply.ok);
+    const lost = reply.ok ? "" : reply.text;
+    if (lost !== told) byId("lost").innerHTML = told = lost;
     if (!reply.ok) continue;
     const fresh = parse(reply.text);
     if (states(fresh) === states(panel)) {

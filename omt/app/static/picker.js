@@ -8,20 +8,35 @@ const waveName = /** @type {HTMLInputElement} */ (byId("wave"));
 const brushes = /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("[name=brush]")]);
 const columns = [...form.querySelectorAll("tbody tr")].map((element) => {
   const row = /** @type {HTMLElement} */ (element);
-  const [role, wave] = row.querySelectorAll("input");
+  const [role, wave, ranged] = row.querySelectorAll("input");
   const [button] = row.getElementsByTagName("button");
   const [badge] = row.getElementsByClassName("role");
-  return { row, role, wave, button, badge };
+  return { row, role, wave, ranged, button, badge };
 });
 let anchor = -1; // the column clicked last, where a range starts
 
-/** @param {Map<string, string>} pictures the picture that each column of answers went to */
-function draw(pictures = new Map()) {
+/** What she has marked and typed stays with this tab, through a refusal or a reload. */
+const inputs = /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("input:not([type=radio])")]);
+const memory = `marks ${form.dataset.file}`;
+const remember = () => sessionStorage.setItem(memory, JSON.stringify(inputs.map((input) => input.value)));
+
+function recall() {
+  const values = JSON.parse(sessionStorage.getItem(memory) ?? "[]");
+  if (values.length === inputs.length) inputs.forEach((input, n) => (input.value = values[n]));
+}
+
+/**
+ * @param {Map<string, string>} pictures the picture that each column of answers went to
+ * @param {string[]} leftOut columns of a range that are not read
+ */
+function draw(pictures = new Map(), leftOut = []) {
   const names = new Map(brushes.map((brush) => [brush.value, brush.parentElement?.textContent]));
   for (const { row, role, button, badge } of columns) {
-    row.className = role.value && `role-${role.value}`;
-    badge.textContent = pictures.get(row.dataset.column ?? "") ?? names.get(role.value) ?? "";
-    button.ariaPressed = String(Boolean(role.value));
+    const column = row.dataset.column ?? "";
+    const isLeftOut = leftOut.includes(column);
+    row.className = isLeftOut ? "left-out" : role.value && `role-${role.value}`;
+    badge.textContent = (isLeftOut ? form.dataset.leftOut : (pictures.get(column) ?? names.get(role.value))) ?? "";
+    button.ariaPressed = String(Boolean(role.value) && !isLeftOut);
   }
 }
 
@@ -38,13 +53,14 @@ async function showPreview() {
   for (const { dataset } of preview.querySelectorAll("li")) {
     for (const column of JSON.parse(dataset.columns ?? "[]")) pictures.set(column, dataset.name);
   }
-  draw(pictures);
+  draw(pictures, JSON.parse(preview.querySelector("[data-left-out]")?.getAttribute("data-left-out") ?? "[]"));
 }
 
 const previewSoon = debounced(showPreview, 150);
 
 function changed() {
   finish.disabled = true;
+  remember();
   draw();
   previewSoon();
 }
@@ -61,9 +77,12 @@ function mark(index, asRange) {
   const first = columns[start];
   const hasRole = first.role.value === brush.value && (!wave || first.wave.value === wave);
   // A range goes the way that the click before it went: on, or off.
-  const isOn = start === index ? !hasRole : hasRole;
+  const isOn = start === index ? !hasRole || first.row.matches(".left-out") : hasRole;
   for (const { role } of columns) if (isSingle && role.value === brush.value) role.value = "";
   for (const column of columns.slice(Math.min(start, index), Math.max(start, index) + 1)) {
+    const hasOtherRole = ![brush.value, ""].includes(column.role.value);
+    if (start !== index && hasOtherRole && (brush.value === "keep" || !isOn)) continue;
+    column.ranged.value = isOn && start !== index ? "1" : "";
     column.role.value = isOn ? brush.value : "";
     column.wave.value = isOn ? wave : "";
   }
@@ -97,5 +116,7 @@ form.querySelector("[name=per_picture]")?.addEventListener("input", changed);
 form.querySelector(".palette")?.addEventListener("keydown", (event) => {
   if (/** @type {KeyboardEvent} */ (event).key === "Enter") event.preventDefault();
 });
+form.addEventListener("input", remember);
+recall();
 draw();
 showPreview();

@@ -23,7 +23,7 @@ def _filter() -> Filter:
     only = asked("only", "")
     return Filter(
         search=asked("search", "").strip(),
-        participant=asked("participant", ""),
+        participant=asked("participant", "").strip(),
         wave=asked("wave", ""),
         picture=asked("picture", ""),
         code=asked("code", ""),
@@ -69,8 +69,8 @@ def words(number: int) -> str:
     found = desk.detail(study(), number, *_viewer())
     if run := found.run:
         recorded = Path(run.location) if run.location else None
-        for card in filter(None, map(card_of, (workspace().model, recorded))):
-            if card.digest == run.model:
+        for card in filter(None, map(card_of, (recorded, workspace().model))):
+            if card.digest == run.model or (card.needs_download and run.kinds == ("starter",)):
                 return typed.words(card, found.answer.text)
     raise OmtError("To see the words that mattered, choose the model that coded this answer.")
 

@@ -15,10 +15,11 @@ from omt.app.views.context import (
     workspace,
 )
 from omt.app.views.downloads import send
+from omt.app.views.guide import explanations
 from omt.app.views.importing import save_upload
 from omt.errors import OmtError
 from omt.jobs import desk as lists
-from omt.jobs import reviews, studies
+from omt.jobs import practice, reviews, studies
 
 pages = Blueprint("coding", __name__, url_prefix=f"{STUDY}/coding")
 
@@ -27,12 +28,16 @@ _AHEAD = 30  # answers that the browser holds, so that the next one is there at 
 _MOST_NOTES = 4  # they travel in a cookie
 
 
-def _queue(name: str) -> lists.Queue:
+def named_coder() -> str:
     """The coder is in the address, so two tabs can belong to two coders."""
     coder = request.args.get("coder", "").strip()[:LONGEST_NAME]
     if not coder:
         raise OmtError("Enter your name first, so that your codes are told from others'.")
-    return lists.queues(study(), coder).get(name) or abort(404)
+    return coder
+
+
+def _queue(name: str) -> lists.Queue:
+    return lists.queues(study(), named_coder()).get(name) or abort(404)
 
 
 @pages.get("")
@@ -46,7 +51,8 @@ def choose() -> str:
         contents=overview.contents,
         usual_size=lists.usual_size(study()),
         has_sample=bool(overview.samples),
-        is_coded=bool(overview.runs),
+        is_coded=any(run.source == "model" for run in overview.runs),
+        to_practise=len(practice.offered(study(), coder)) if coder else 0,
         longest_name=LONGEST_NAME,
     )
 
@@ -69,7 +75,7 @@ def draw(design: str) -> Response:
 
 @pages.get("/<name>")
 def desk(name: str) -> str:
-    return render_template("desk.html", queue=_queue(name))
+    return render_template("desk.html", queue=_queue(name), guide=explanations())
 
 
 @pages.get("/<name>/next")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from typing import Literal
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from flask import Flask, abort, current_app, flash, g, redirect, request, url_for
 from werkzeug.wrappers import Response
@@ -42,9 +42,8 @@ def tell(text: str, kind: Literal["success", "warning", "error"] = "success") ->
 
 def back() -> Response:
     """To the page that the request came from."""
-    origin = urlsplit(request.referrer or "")
-    path = "/" + origin.path.lstrip("/\\")
-    return redirect(f"{path}?{origin.query}" if origin.query else path, 303)
+    page = request.referrer or ""
+    return redirect(page if page.startswith(request.host_url) else "/", 303)
 
 
 def go(endpoint: str, path: Path | None = None, **values: str | int) -> Response:

@@ -54,7 +54,8 @@ def _picks(table: Table) -> picker.Picks:
         if role == "answer" and (wave := form.get(f"wave-{position}", "").replace("=", "").strip()):
             waves[column] = wave
     per_picture = form.get("per_picture", 0, int)
-    return picker.Picks(roles, waves, per_picture if per_picture > 0 else None)
+    ranged = frozenset(key for n, key in enumerate(table.keys) if form.get(f"ranged-{n}"))
+    return picker.Picks(roles, waves, per_picture if per_picture > 0 else None, ranged)
 
 
 def _drop(path: Path) -> None:

@@ -6,21 +6,25 @@ from pathlib import Path
 from flask import Blueprint, abort, render_template
 from werkzeug.wrappers import Response
 
-from omt.app.models import card_of
+from omt.app.models import Card, card_of
 from omt.app.tasks import Task
 from omt.app.views.context import STUDY, go, study, study_path, workspace
 from omt.errors import OmtError
-from omt.jobs import findings, studies
+from omt.jobs import findings, studies, training
 from omt.messages import joined
 
 pages = Blueprint("improving", __name__, url_prefix=f"{STUDY}/improve")
 
 
-def _starting_point() -> Path | None:
-    """The model that coded the study, if it is still there; else the chosen one."""
+def _candidates() -> list[Card]:
+    """The models that coded the study, if they are still there, and then the chosen one."""
     folders = (Path(run.location) for run in studies.overview(study()).runs if run.location)
     cards = (card_of(folder, hashing=False) for folder in (*folders, workspace().model))
-    return next((card.folder for card in cards if card), None)
+    return [card for card in cards if card]
+
+
+def _starting_point() -> Card | None:
+    return next((card for card in _candidates() if training.can_improve(card.folder)), None)
 
 
 @pages.get("")
@@ -32,6 +36,8 @@ def show() -> str:
         readiness=findings.readiness(study()),
         holds_out_people=overview.samples == {"people"},
         start=_starting_point(),
+        wanted=next(iter(_candidates()), None),
+        paused=workspace().jobs.paused(study_path()),
         has_rival=len(overview.all_runs) > 1,
     )
 
@@ -46,9 +52,21 @@ def train() -> Response:
     if lacking := findings.readiness(study()).notes:
         raise OmtError(joined(lacking))
     if not (start := _starting_point()):
-        raise OmtError("Choose a model first.")
+        raise OmtError("Choose a model that can be trained further.")
     output = workspace().models / f"{study_path().stem} {datetime.now():%Y-%m-%d %H.%M.%S}"
-    workspace().jobs.start(Task("improve", str(study_path()), str(start), str(output)))
+    workspace().jobs.start(Task("improve", str(study_path()), start.source, str(output)))
+    return go("improving.show")
+
+
+@pages.post("/resume")
+def resume() -> Response:
+    workspace().jobs.start(workspace().jobs.paused(study_path()) or abort(404))
+    return go("improving.show")
+
+
+@pages.post("/discard")
+def discard() -> Response:
+    workspace().jobs.discard(study_path())
     return go("improving.show")
 
 

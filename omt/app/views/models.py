@@ -57,5 +57,5 @@ def download() -> Response:
 
 @pages.post(f"{STUDY}/model/code")
 def code() -> Response:
-    workspace().jobs.start(Task("code", str(study_path()), str(chosen_card().folder)))
+    workspace().jobs.start(Task("code", str(study_path()), chosen_card().source))
     return go("studies.overview")

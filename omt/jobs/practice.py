@@ -1,0 +1,78 @@
+"""Learn the scheme on answers that the lab has settled. No code given here is stored."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from omt.errors import OmtError
+from omt.jobs.studies import OpenStudy
+from omt.scheme import join_code, parse_label, split_code
+from omt.study.queues import concealed
+from omt.study.records import BlindAnswer
+
+ROUND = 20  # answers
+_MOST_CONFUSIONS = 5
+
+
+class Attempt(NamedTuple):
+    given: str
+    settled: str
+
+    @property
+    def is_right(self) -> bool:
+        return self.given == self.settled
+
+
+class Outcome(NamedTuple):
+    right: int
+    total: int
+    kappa: float | None  # Cohen's; None if only one code came up
+    confusions: list[tuple[Attempt, int]]  # the commonest first
+
+
+def offered(study: OpenStudy, coder: str) -> dict[int, BlindAnswer]:
+    """Settled answers, except those that she alone has coded or has yet to code blind."""
+    store, name = study.store, study.store.spelling(coder)
+    by_others = {c.answer for c in store.codings() if c.code and c.coder != name}
+    answers = store.listed(by_others - concealed(store, coder))
+    return {
+        a.number: BlindAnswer(a.number, a.id, a.picture, a.text)
+        for a in answers
+        if a.human_code and a.text
+    }
+
+
+def draw(study: OpenStudy, coder: str) -> list[int]:
+    """The numbers of a round's answers."""
+    if not (numbers := list(offered(study, coder))):
+        raise OmtError("There are no such answers.")
+    return random.sample(numbers, min(ROUND, len(numbers)))
+
+
+def question(study: OpenStudy, coder: str, number: int) -> BlindAnswer:
+    if answer := offered(study, coder).get(number):
+        return answer
+    raise OmtError("This answer is no longer open for practice.", "Start a new round.")
+
+
+def reveal(study: OpenStudy, coder: str, number: int, code: str) -> Attempt:
+    """The one place where a learner is shown a settled code.
+
+    Where the lab gave only a motive or only a level, she is judged on that.
+    """
+    if not (given := parse_label(code)):
+        raise OmtError("Choose a code first.")
+    settled = study.store.answer(question(study, coder, number).number).human_code
+    parts = zip(split_code(given), split_code(settled), strict=True)
+    return Attempt(join_code(*(theirs and hers for hers, theirs in parts)) or given, settled)
+
+
+def outcome(attempts: Sequence[Attempt]) -> Outcome:
+    from sklearn.metrics import cohen_kappa_score
+
+    given, settled = zip(*attempts, strict=True)
+    kappa = float(cohen_kappa_score(given, settled)) if len({*given, *settled}) > 1 else None
+    wrong = Counter(attempt for attempt in attempts if not attempt.is_right)
+    total = len(attempts)
+    return Outcome(total - wrong.total(), total, kappa, wrong.most_common(_MOST_CONFUSIONS))
