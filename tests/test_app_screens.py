@@ -153,6 +153,8 @@ def test_codes_of_unknown_source_are_not_the_models(page, show):
     step = page.locator(".rows li").first
     expect(step).to_contain_text("codes of unknown source")
     expect(step.get_by_role("button", name="Code with “starter”")).to_be_enabled()
+    page.goto(f"{page.url}results/distributions")
+    expect(page.locator(".bars thead th").last).to_have_text("Unknown")
 
 
 def test_a_model_that_cannot_be_trained_further_is_told_beforehand(page, model, tmp_path, omt):

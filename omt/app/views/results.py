@@ -84,7 +84,8 @@ def agreement() -> str:
 @pages.get("/parts/distributions")
 def distributions() -> str:
     shares = findings.verdict(study()).found.distributions
-    return render_template("results/distributions.html", shares=shares)
+    has_unknown = any(run.source != "model" for run in studies.overview(study()).runs)
+    return render_template("results/distributions.html", shares=shares, has_unknown=has_unknown)
 
 
 @pages.get("/parts/people")
