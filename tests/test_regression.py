@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from omt.errors import OmtError
 from omt.findings.descriptives import describe
-from omt.findings.interaction_plot import interaction_plot, save_interaction_plot, simple_slopes
+from omt.findings.interaction_plot import interaction_plot, simple_slopes
 from omt.findings.mediation import mediate
 from omt.findings.person_data import PersonData
 from omt.findings.regression import regress

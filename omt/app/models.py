@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from omt.errors import OmtError
-from omt.jobs import Coder, ModelInfo, models
+from omt.jobs import Coder, ModelInfo, OpenStudy, importing, models, studies
+from omt.jobs.example import starter_records
 
 _MARKS = ("config.json", "system.json")
 _in_use = threading.Lock()
@@ -22,6 +23,15 @@ class Card(NamedTuple):
     @property
     def name(self) -> str:
         return model_name(self.folder)
+
+    @property
+    def needs_download(self) -> bool:
+        return self.folder == starter_records()
+
+    @property
+    def source(self) -> str:
+        """What a job opens it by."""
+        return self.name if self.needs_download else str(self.folder)
 
     @property
     def digest(self) -> str:
@@ -46,7 +56,7 @@ def _version(folder: Path) -> float:
 
 @lru_cache(maxsize=16)
 def _card(folder: Path, version: float, hashing: bool) -> Card:
-    return Card(folder, models.describe(folder, hashing))
+    return Card(folder, models.describe(folder, hashing and folder != starter_records()))
 
 
 def card_of(folder: Path | None, hashing: bool = True) -> Card | None:
@@ -57,6 +67,16 @@ def card_of(folder: Path | None, hashing: bool = True) -> Card | None:
         return None
 
 
+def own_card(study: OpenStudy) -> Card | None:
+    """The model that has coded the study, if it is still there and unchanged."""
+    card = card_of(importing.own_folder(study))
+    return (
+        card
+        if card and card.digest in {run.model for run in studies.overview(study).runs}
+        else None
+    )
+
+
 @lru_cache(maxsize=1)
 def _coder(folder: Path, version: float) -> Coder:
     return models.open_model(folder)
@@ -65,5 +85,7 @@ def _coder(folder: Path, version: float) -> Coder:
 @contextmanager
 def loaded(card: Card) -> Iterator[Coder]:
     """For one request at a time, since explaining switches the model's attention."""
+    if card.needs_download:
+        raise OmtError("This needs the starter model.", "Download it under “Model”.")
     with _in_use:
         yield _coder(card.folder, _version(card.folder))

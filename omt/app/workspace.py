@@ -11,8 +11,10 @@ from itertools import count
 from pathlib import Path
 
 from omt.app.jobs import Jobs
+from omt.errors import OmtError
 from omt.files import read_json, write_json
 from omt.jobs import SUFFIX, OpenStudy, studies
+from omt.jobs.example import starter_records
 from omt.messages import Message
 
 _MOST_RECENT = 50
@@ -36,7 +38,8 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.models = self.folder / "models"
-        own = self.folder / ".app"
+        self.wording = self.folder / "wording.json"  # the lab's own, for the codes
+        self.own = own = self.folder / ".app"
         self._settings, self._uploads = own / "settings.json", own / "uploads"
         self._lock = threading.RLock()
         self.jobs = Jobs(own / "jobs", own / "turn", self.choose_model)
@@ -89,12 +92,25 @@ class Workspace:
             studies.save(study, path)
         return path
 
+    def rename(self, path: Path, name: str) -> Path:
+        """The file gets the name, in the folder where it lies."""
+        if self.jobs.is_busy(path) or self.jobs.paused(path):
+            raise OmtError("Finish or discard the work on this study first.")
+        with self._lock:
+            new = path.with_name(file_name(name) + SUFFIX)
+            if new.exists() and not new.samefile(path):
+                raise OmtError("There is a study “{name}” already.", name=new.stem)
+            path.rename(new)
+            self.forget(path)
+            self.remember(new)
+        return new
+
     # Models
 
     @property
     def model(self) -> Path | None:
-        """The one that codes."""
-        chosen = self._listed("models")[:1]
+        """The one that codes: at first the starter model. None if the chosen one has gone."""
+        chosen = self._listed("models")[:1] or [starter_records()]
         return next(filter(Path.is_dir, chosen), None)
 
     def choose_model(self, folder: Path) -> None:

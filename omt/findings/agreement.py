@@ -106,6 +106,7 @@ class StudyAgreement:
     model: Agreement | None
     humans: list[Agreement]
     notes: list[Message] = field(default_factory=list)
+    coders: Sequence[str] = ()  # who could be the reference
 
     @property
     def pairs(self) -> list[Agreement]:
@@ -313,4 +314,4 @@ def study_agreement(study: Store | Evidence, reference: str | None = None) -> St
         )
     elif chosen.seen:
         notes.append(all_seen(chosen.seen))
-    return StudyAgreement(model, humans, notes)
+    return StudyAgreement(model, humans, notes, list(evidence.coders))

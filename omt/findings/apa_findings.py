@@ -1,4 +1,4 @@
-"""Estimates, agreement and reliability as APA tables."""
+"""Estimates, agreement, reliability and counts as APA tables."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from omt.files.apa import ApaTable
 from omt.findings.agreement import StudyAgreement
 from omt.findings.apa_tables import apa_interval, apa_number, apa_p
 from omt.findings.display import digits_of
+from omt.findings.distributions import Distributions
 from omt.findings.estimates import POPULATIONS, Estimates, by_topic
 from omt.findings.figures import Figure
 from omt.findings.reliability import Reliability
@@ -69,6 +70,28 @@ def agreement_tables(found: StudyAgreement, language: Language = "en") -> list[A
             joined([*pair.notes, _SYMBOL]).text(language),
         )
         for pair in found.pairs
+    ]
+
+
+def distribution_tables(found: Distributions, language: Language = "en") -> list[ApaTable]:
+    titles = {"motive": Message("Motives"), "level": Message("Levels"), "code": Message("Codes")}
+    note = Message("Plain counts of the codes as they stand, with no correction.").text(language)
+    return [
+        ApaTable(
+            titles[kind].text(language),
+            [Message("Code").text(language), "n", "%"],
+            [
+                [
+                    f"{name_of(own.code).text(language)} ({own.code})",
+                    number(own.final, language=language),
+                    apa_number(100 * own.final / total, language, 1),
+                ]
+                for own in shares
+            ],
+            note,
+        )
+        for kind, shares in found.shares.items()
+        if (total := sum(own.final for own in shares))
     ]
 
 

@@ -96,7 +96,7 @@ class Estimates:
         rows = [
             [
                 *(f.topic.quantity, f.code, *_cells(f.result), f.status, f.population or ""),
-                *(*f.topic[1:], _cells(f.model)[0], *_cells(f.human), f.answers, f.human_coded),
+                *(*f.topic[1:6], _cells(f.model)[0], *_cells(f.human), f.answers, f.human_coded),
                 f.note.text(language, in_app) if f.note else "",
                 *(v if v is None else float(f"{v:.6g}") for v in (f.se, f.p, f.p_holm, f.effect)),
             ]

@@ -1,7 +1,7 @@
 """The figures that a study's waves and variables call for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Literal, NamedTuple
 
@@ -36,6 +36,7 @@ class Topic(NamedTuple):
     reference: str = ""  # the group that is subtracted
     wave: str = ""
     baseline: str = ""  # the wave that is subtracted
+    label: str = ""  # the variable's
 
     @property
     def title(self) -> Message:
@@ -43,7 +44,7 @@ class Topic(NamedTuple):
         waves = " \u2212 ".join(filter(None, (self.wave, self.baseline)))
         parts = [_TITLES[self.quantity]]
         if self.variable:
-            parts.append(verbatim(": ".join(filter(None, (self.variable, groups)))))
+            parts.append(verbatim(": ".join(filter(None, (self.label or self.variable, groups)))))
         if waves:
             parts.append(Message("wave {waves}", waves=waves))
         return Message("{names:, }", names=parts)
@@ -96,7 +97,7 @@ def _by_groups(
                 yield Question(topic, own + other, [1, -1, -1, 1])
 
 
-def questions(
+def _questions(
     evidence: Evidence, groups: Sequence[Values], measures: Sequence[Values]
 ) -> Iterator[Question]:
     everything = np.ones(evidence.size, bool)
@@ -118,3 +119,11 @@ def questions(
             yield Question(Topic("slope", values.name, wave=wave), cells, values=numbers)
             if evidence.contents.has_participants and (wave or not waves):
                 yield Question(Topic("correlation", values.name, wave=wave), cells, values=numbers)
+
+
+def questions(
+    evidence: Evidence, groups: Sequence[Values], measures: Sequence[Values]
+) -> Iterator[Question]:
+    labels = {values.name: values.variable.label[:60] for values in (*groups, *measures)}
+    for own in _questions(evidence, groups, measures):
+        yield replace(own, topic=own.topic._replace(label=labels.get(own.topic.variable, "")))

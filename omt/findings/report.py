@@ -8,6 +8,7 @@ from omt.errors import check_language
 from omt.files.pages import render
 from omt.findings import display, plots, reliability
 from omt.findings.apa_tables import regression_table
+from omt.findings.distributions import distributions
 from omt.findings.estimates import by_topic
 from omt.findings.figures import Figure
 from omt.findings.methods import methods_paragraph
@@ -123,6 +124,7 @@ def findings_page(
         limits=[limit.text(language) for limit in LIMITS_OF_USE],
         findings=findings,
         sources=sources,
+        distributions=distributions(findings.evidence).shares,
         plots=_plots(main, language),
         tables={
             "main": display.figure_tables(main, language, in_app),

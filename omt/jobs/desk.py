@@ -9,12 +9,20 @@ from omt.corpus import DEFAULT_SEED
 from omt.errors import OmtError
 from omt.files.variables import Variable
 from omt.findings.improving import pick
+from omt.findings.planning import plan
+from omt.jobs.results import Result
 from omt.jobs.studies import OpenStudy
+from omt.messages import Message
 from omt.study import coders, sampling
 from omt.study import queues as lists
+from omt.study.people import check_named
 from omt.study.queues import Queue
 from omt.study.records import CodedAnswer, Coding, Filter, Run, Sample, Sight
 
+Outdated = lists.Outdated
+
+_PEOPLE = {"people": 60, "model": 20}  # to propose
+_MARGIN = 0.04
 _BLIND_ORDERS = ("number", "id", "participant", "wave", "picture", "text")
 
 
@@ -46,6 +54,11 @@ class Detail(NamedTuple):
     variables: tuple[Variable, ...]
     ticket: str = ""
     contested: bool = False  # her code would not count unless it settles the answer
+
+
+class Proposal(NamedTuple):
+    design: str
+    size: int  # answers or people
 
 
 def _blinded(answer: CodedAnswer) -> CodedAnswer:
@@ -128,6 +141,38 @@ def queues(study: OpenStudy, coder: str) -> dict[str, Queue]:
 
 def usual_size(study: OpenStudy) -> int:
     return sampling.usual_size(study.store)
+
+
+def propose(study: OpenStudy, aim: str) -> Result[Proposal]:
+    """The sample for comparing groups, for hypotheses on people, or for testing a model."""
+    store = study.store
+    if aim == "groups":
+        size = plan(store, _MARGIN).size
+        note = Message(
+            "Single answers serve best. With {n} of them, each rate has a margin of about "
+            "{margin:.0%}. Differences between groups and waves have a wider one. Correlations are "
+            "not possible.",
+            n=size,
+            margin=_MARGIN,
+        )
+        return Result(Proposal("random", size), notes=[note])
+    check_named(store)
+    everyone = len({own.participant for own in store.participations() if not own.excluded})
+    size = min(everyone if aim == "people" else max(1, everyone // 2), _PEOPLE[aim])
+    note = Message(
+        "This needs all answers of whole people. {n} of your {total} serve a regression with a few "
+        "predictors, and rates and comparisons too.",
+        n=size,
+        total=everyone,
+    )
+    if aim == "model":
+        note = Message(
+            "Whole people are the fair test, since training then sees none of their answers. Code "
+            "{n} of your {total}, and further answers to learn from.",
+            n=size,
+            total=everyone,
+        )
+    return Result(Proposal("people", size), notes=[note])
 
 
 def draw(study: OpenStudy, design: str, size: int, name: str = "") -> Sample:

@@ -7,8 +7,11 @@ from pathlib import Path
 from omt.errors import OmtError, check_language
 from omt.findings import display, improving, planning, plots, variables
 from omt.findings.agreement import StudyAgreement, study_agreement
+from omt.findings.distributions import Distributions
+from omt.findings.distributions import distributions as count_codes
 from omt.findings.estimates import Estimates
 from omt.findings.estimates import estimate as estimate_figures
+from omt.findings.evidence import Evidence
 from omt.findings.improving import Comparison, Readiness
 from omt.findings.overview import Findings, assess
 from omt.findings.planning import Plan
@@ -80,6 +83,11 @@ def agreement(
 def reliability(study: OpenStudy) -> Result[Reliability]:
     found = measure_reliability(study.store)
     return Result(found, found.sheet(), found.notes, cautions(study.store))
+
+
+def distributions(study: OpenStudy) -> Result[Distributions]:
+    found = count_codes(Evidence(study.store))
+    return Result(found, found.sheet())
 
 
 def verdict(study: OpenStudy, by: Names = None, against: Names = None) -> Result[Findings]:

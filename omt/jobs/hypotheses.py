@@ -68,6 +68,13 @@ def choices(study: OpenStudy) -> Choices:
     return Choices(scores, {name: data.labels.get(name, name) for name in data.known})
 
 
+def describable(study: OpenStudy, names: Sequence[str]) -> list[str]:
+    """Those that have a mean: all but variables of more than two groups."""
+    known = _data(study)[0].known
+    many = [n for n in known if known[n].dtype == "category" and known[n].nunique() > 2]
+    return [name for name in names if name and name not in many]
+
+
 def formula_of(outcome: str, predictors: Sequence[str], moderator: str = "") -> str:
     """The moderator is crossed with the first predictor."""
     if not outcome or not predictors:

@@ -48,6 +48,12 @@ def check_has_texts(reading: Reading) -> None:
         )
 
 
+def needs_coder(reading: Reading) -> bool:
+    """Whether the table has codes, and shows neither a model nor a name for them."""
+    unnamed = (answer for answer in reading.survey.answers if "" in answer.codes)
+    return bool(reading.origins and not reading.origins.says_who and any(unnamed))
+
+
 def save_layout(reading: Reading, path: Path, overwrite: bool) -> None:
     is_layout = begins_with(path, b'"format_version"')
     check_output_file(path, reading.survey.table.path, overwrite=overwrite, looks_ours=is_layout)
@@ -91,6 +97,12 @@ def holds_all(study: OpenStudy, source: Path, layout: Layout, how: Adding) -> bo
         rows = compare(study.store, read(source, layout, into=study).survey, how).placing.rows
         return sum(bool(placed.known) for placed in rows) == study.size
     return False
+
+
+def own_folder(study: OpenStudy) -> Path | None:
+    """Where this computer last saw the model that has coded the study."""
+    runs = (run for run in study.store.current_runs() if run.variant)
+    return next((Path(models.locate(run)) for run in runs), None)
 
 
 def own_model(study: OpenStudy, device: str = "auto") -> Result[Coder | None]:

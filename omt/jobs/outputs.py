@@ -8,6 +8,7 @@ from omt.files.apa import ApaTable, write_apa
 from omt.files.guard import check_output_file, note_written
 from omt.findings import apa_findings, plots
 from omt.findings.agreement import StudyAgreement
+from omt.findings.distributions import Distributions
 from omt.findings.estimates import Estimates
 from omt.findings.reliability import Reliability
 from omt.jobs import hypotheses, tables
@@ -34,6 +35,8 @@ def apa_tables(found: object, language: Language) -> list[ApaTable]:
             return apa_findings.estimate_tables(found, plots.headline(found, most=None), language)
         case StudyAgreement():
             return apa_findings.agreement_tables(found, language)
+        case Distributions():
+            return apa_findings.distribution_tables(found, language)
         case Reliability():
             return apa_findings.reliability_tables(found, language)
     assert isinstance(found, hypotheses.Analysis)

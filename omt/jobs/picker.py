@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from omt.errors import OmtError
-from omt.study.sources import read_source
+from omt.jobs.studies import open_study
+from omt.messages import Message
+from omt.study.records import Contents
+from omt.study.sources import Reading, read_further
 from omt.survey.cells.reading import open_table, workbook_sheets
 from omt.survey.cells.table import Table
 from omt.survey.codes import code_columns
 from omt.survey.content import Content
 from omt.survey.layout import Layout
+from omt.survey.pictures import AmbiguousError
 from omt.survey.plan import Slot
 from omt.survey.roles import wide_roles
 from omt.survey.summary import Tally
@@ -27,9 +31,14 @@ class Picks:
     roles: Mapping[str, str] = field(default_factory=dict)  # by column, in the table's order
     waves: Mapping[str, str] = field(default_factory=dict)  # of answer columns
     per_picture: int | None = None
+    ranged: frozenset[str] = frozenset()  # marked as part of a range, and not one by one
 
     def columns(self, role: str) -> list[str]:
         return [column for column, own in self.roles.items() if own == role]
+
+    def pattern(self, column: str) -> str:
+        """The library leaves ratings and identifying columns out of a range, even one of one."""
+        return f"{column} .. {column}" if column in self.ranged else column
 
     @property
     def answers(self) -> tuple[list[str], Mapping[str, str], int | None]:
@@ -39,12 +48,22 @@ class Picks:
 class Proposal(NamedTuple):
     picks: Picks
     layout: Layout | None  # None if the library could not tell which columns hold the answers
+    given: Layout = Layout()  # what it was read with
+    doubt: Message | None = None  # why the commands would have stopped
 
 
-def propose(table: Table) -> Proposal:
+def _read(table: Table, contents: Contents) -> tuple[Reading, Message | None]:
+    try:
+        return read_further(table, Layout(), contents), None
+    except AmbiguousError as error:
+        return read_further(table, Layout(accept=True), contents), error.message
+
+
+def propose(table: Table, contents: Contents) -> Proposal:
+    """`contents` are those of the study that the table is for, whose own marks come first."""
     codes = {table.keys[column]: "code" for column in code_columns(table)}
     try:
-        survey, origins = read_source(table, Layout(), "any")
+        (survey, origins, given), doubt = _read(table, contents)
     except OmtError:
         person = wide_roles(table, Layout(wave_column="")).participant
         roles = codes | ({} if person is None else {table.keys[person]: "participant"})
@@ -56,7 +75,9 @@ def propose(table: Table) -> Proposal:
     roles |= dict.fromkeys([*answers, layout.text_column or ""], "answer")
     waves = {column: p.wave for p in pictures for column in p.columns if p.wave}
     per_picture = len(pictures[0].columns) if pictures else None
-    return Proposal(Picks(_in_order(table, roles), waves, per_picture), layout)
+    return Proposal(
+        Picks(_in_order(table, roles), waves, per_picture), layout, replace(given, keep=()), doubt
+    )
 
 
 def _in_order(table: Table, roles: Mapping[str, str]) -> dict[str, str]:
@@ -68,11 +89,12 @@ def _with_answers(layout: Layout, picks: Picks) -> Layout:
     if len(columns) == 1:
         return replace(layout, text_column=columns[0])
     if not picks.waves:
+        answers = ",".join(map(picks.pattern, columns)) or None
         per_picture = None if layout.picture_column else picks.per_picture
-        return replace(layout, answers=",".join(columns) or None, per_picture=per_picture)
+        return replace(layout, answers=answers, per_picture=per_picture)
     waves = defaultdict(list)
     for column in columns:
-        waves[picks.waves.get(column, "1")].append(column)
+        waves[picks.waves.get(column, "1")].append(picks.pattern(column))
     named = tuple(f"{wave}={','.join(own)}" for wave, own in waves.items())
     return replace(layout, wave_answers=named, per_picture=picks.per_picture)
 
@@ -80,11 +102,11 @@ def _with_answers(layout: Layout, picks: Picks) -> Layout:
 def layout_of(picks: Picks, proposal: Proposal) -> Layout:
     """Answers and codes that the user left as proposed are found again, just as they were."""
     singles = {f"{role}_column": next(iter(picks.columns(role)), "") for role in SINGLE_ROLES}
-    layout = Layout.from_dict({**singles, "keep": picks.columns("keep")})
-    codes = picks.columns("code")
+    layout = Layout.from_dict({**singles, "keep": [*map(picks.pattern, picks.columns("keep"))]})
+    layout, codes = replace(layout, accept=True), picks.columns("code")  # she sees what is read
     if proposal.layout and picks.answers == proposal.picks.answers:
         if codes == proposal.picks.columns("code"):
-            return layout
+            return proposal.given.overridden_by(layout)
         found = proposal.layout
         layout = replace(layout, text_column=found.text_column, pictures=found.pictures)
     else:
@@ -100,21 +122,27 @@ class Preview(NamedTuple):
     codes: int
     columns: dict[Slot, tuple[str, ...]]  # of each picture, in a table with a row for each person
     unread: list[str]  # columns of text
+    left_out: list[str]  # of a range: ratings among answers, and variables that identify people
 
 
-def preview(table: Table, picks: Picks, proposal: Proposal) -> Preview:
-    survey, _ = read_source(table, layout_of(picks, proposal), "any")
+def preview(reading: Reading, picks: Picks) -> Preview:
+    survey, table = reading.survey, reading.survey.table
     columns = {Slot(p.wave, p.name): p.columns for p in survey.layout.pictures}
     content = Content(table)
     others = [key for n, key in enumerate(table.keys) if content.is_text(n)]
     read = {column for own in columns.values() for column in own}
     dropped = [key for key in picks.columns("answer") if columns and key not in read]
+    kept = {variable.name for variable in survey.variables}
+    passed_over = [*dropped, *(key for key in picks.columns("keep") if key not in kept)]
+    left_out = [key for key in passed_over if key in picks.ranged]
+    dropped = [key for key in dropped if key not in left_out]
     return Preview(
         survey,
         Tally(survey.answers, by_person=bool(columns)),
         sum(bool(answer.codes) for answer in survey.answers),
         columns,
         [*dropped, *(key for key in others if key not in picks.roles)],
+        left_out,
     )
 
 
@@ -122,6 +150,11 @@ def sheets_of(path: Path) -> list[str]:
     return workbook_sheets(path)
 
 
-def open_file(path: Path, sheet: str | None, encoding: str | None) -> tuple[Table, Proposal]:
+def open_file(
+    path: Path, sheet: str | None, encoding: str | None, into: Path | None
+) -> tuple[Table, Proposal]:
     table = open_table(path, (), sheet, encoding)
-    return table, propose(table)
+    if not into:
+        return table, propose(table, Contents())
+    with open_study(into) as study:
+        return table, propose(table, study.store.contents)

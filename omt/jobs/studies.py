@@ -155,11 +155,6 @@ def write_copy(study: OpenStudy, path: Path) -> None:
     saving.save_as(study.store, path, overwrite=False)
 
 
-def backups(path: Path) -> list[Path]:
-    """Those that omt made under this study's name."""
-    return [own for own in saving.backups(path) if own.stem == path.name]
-
-
 def code(
     study: OpenStudy, coder: Coder, progress: Progress | None = None, cancel: Event | None = None
 ) -> Result[None]:

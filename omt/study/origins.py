@@ -119,6 +119,7 @@ class Origins:
         self._lost = self._lost_probabilities()
         self.codes = () if self._lost else tuple(self._shares)  # what a Guess has probabilities of
         self._seen: set[str] = set()
+        self.says_who = bool(self._shares or {"source", "confidence"} & self._columns.keys())
         self.marks_exclusions = is_answer_table(table) and "excluded" in self._columns
 
     def _lost_probabilities(self) -> list[str]:

@@ -14,9 +14,13 @@ from omt.study.store import Store
 ALL, SKIPPED, DISPUTES = "all", "skipped", "disputes"
 _TITLES = {
     ALL: Message("All answers"),
-    SKIPPED: Message("Skipped answers"),
-    DISPUTES: Message("Disagreements"),
+    SKIPPED: Message("Answers that you skipped"),
+    DISPUTES: Message("Disagreements to decide"),
 }
+
+
+class Outdated(OmtError):
+    """A ticket fits no answer, and never will."""
 
 
 class Item(NamedTuple):
@@ -48,9 +52,11 @@ def redeem(store: Store, given: str) -> CodedAnswer:
     for answer in store.listed([int(number)] if number.isdecimal() and len(number) < 10 else []):
         if ticket(store.contents.identity, answer) == given:
             return answer
-    raise OmtError(
-        "Nothing was saved, since this answer or its study has changed since it was shown.",
-        "Load the page again.",
+    raise Outdated(
+        Message(
+            "Nothing was saved: this answer or its study has changed since it was shown.",
+            "Load the page again.",
+        )
     )
 
 

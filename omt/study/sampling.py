@@ -15,8 +15,8 @@ _DOUBTFUL_FLAGS = {"truncated", UNLEARNT, "unfamiliar"}
 _DESIGNS = {
     "random": Message("Random sample of answers"),
     "people": Message("Random sample of people"),
-    "doubtful": Message("Doubtful answers"),
-    "chosen": Message("Answers to learn from"),
+    "doubtful": Message("Answers that the model is unsure of"),
+    "chosen": Message("Answers that teach the model most"),
 }
 
 

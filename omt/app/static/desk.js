@@ -2,6 +2,7 @@
 /** The coding desk. It holds some answers in advance, so the next one never waits for the app. */
 import { ask, byId } from "./dom.js";
 import { Outbox } from "./outbox.js";
+import { arm, listen } from "./pad.js";
 
 const FEWEST_AHEAD = 10;
 
@@ -9,8 +10,9 @@ const desk = byId("desk");
 const note = /** @type {HTMLInputElement} */ (byId("note"));
 const progress = /** @type {HTMLProgressElement} */ (byId("progress"));
 const saved = byId("saved");
+const earlier = /** @type {HTMLDialogElement} */ (byId("earlier"));
 
-/** @typedef {{number: number, html: string}} Item */
+/** @typedef {{number: number, ticket: string, was: string | null, html: string}} Item `was` is her earlier act */
 
 /** @type {Item[]} The first one is on the screen. */
 let items = [];
@@ -19,29 +21,25 @@ const handled = new Set();
 /** @type {Item[]} Those passed over since the last code, in a list that does not save skips. */
 let passed = [];
 let done = 0;
+let skipped = 0;
 let total = 0;
-let motive = "";
 let lastCode = "";
 let isPaused = true; // no key counts while it is unclear which answer it is meant for
 let isFetching = false;
+let isCutOff = false; // the last request for answers failed
 
-const outbox = new Outbox(desk.dataset.record ?? "", (problem) => {
-  byId("unsaved").hidden = problem === null;
-  byId("problem").innerHTML = problem ?? "";
-  if (!outbox.acts.length) saved.textContent = `${lastCode} ✓ ${saved.dataset.saved}`;
+const outbox = new Outbox(desk.dataset.record ?? "", (problem, isRefused) => {
+  if (isRefused) byId("told").innerHTML = problem ?? "";
+  isPaused ||= isRefused;
+  byId("unsaved").hidden = problem === null || isRefused;
+  byId("problem").innerHTML = isRefused ? "" : (problem ?? "");
+  if (!outbox.acts.length) saved.textContent = isRefused ? "" : `${lastCode} ✓ ${saved.dataset.saved}`;
 });
 
-/** @param {string} letter */
-function arm(letter) {
-  motive = letter;
-  for (const row of desk.querySelectorAll("tr")) {
-    row.classList.toggle("armed", row.dataset.motive === letter);
-  }
-}
-
 function draw() {
-  const isOver = !items.length && done >= total;
-  byId("finished").hidden = !isOver;
+  const isOver = !items.length && done + skipped >= total;
+  byId("finished").hidden = !isOver || skipped > 0;
+  byId("unfinished").hidden = !isOver || !skipped;
   byId("item").hidden = byId("scheme").hidden = isOver;
   byId("item").innerHTML = items[0]?.html ?? byId("waiting").innerHTML;
   byId("item").dataset.number = String(items[0]?.number ?? "");
@@ -56,7 +54,8 @@ async function fetchItems(first) {
   await outbox.flush();
   const after = first ? "" : (items.at(-1)?.number ?? [...handled].at(-1) ?? "");
   const reply = await ask(`${desk.dataset.next}&first=${first ?? ""}&after=${after}`);
-  if (!reply.ok) byId("problem").innerHTML = reply.text;
+  if (!reply.ok || isCutOff) byId("problem").innerHTML = reply.ok ? "" : reply.text;
+  isCutOff = !reply.ok;
   return reply.ok ? JSON.parse(reply.text) : null;
 }
 
@@ -66,14 +65,15 @@ async function start(first) {
   items = [];
   const list = await fetchItems(first);
   if (!list) return setTimeout(start, 1000, first);
-  ({ items, done } = list);
-  total = list.done + list.waiting;
+  ({ items, done, skipped } = list);
+  total = done + skipped + list.waiting;
+  passed = [];
   isPaused = false;
   draw();
 }
 
 async function refill() {
-  if (isFetching || items.length >= FEWEST_AHEAD || done + items.length >= total) return;
+  if (isFetching || items.length >= FEWEST_AHEAD || done + skipped + items.filter((item) => !item.was).length >= total) return;
   isFetching = true;
   const list = await fetchItems();
   isFetching = false;
@@ -82,26 +82,28 @@ async function refill() {
   const known = new Set([...handled, ...items.map((item) => item.number)]);
   const wasEmpty = !items.length;
   items.push(...list.items.filter((/** @type {Item} */ item) => !known.has(item.number)));
-  if (!items.length) total = done; // the rest was coded elsewhere
+  if (!items.length) total = done + skipped; // the rest was coded elsewhere
   if (wasEmpty) draw();
 }
 
 /** @param {string} code none for a skip */
 function record(code) {
-  arm("");
   const item = isPaused || !byId("unsaved").hidden ? undefined : items.shift();
   if (!item) return;
   handled.add(item.number);
-  if (code || "savesSkips" in desk.dataset) {
-    outbox.add({ answer: String(item.number), code, note: note.value });
+  if (code || ("savesSkips" in desk.dataset && !item.was)) {
+    outbox.add({ answer: item.ticket, code, note: note.value });
     saved.textContent = saved.dataset.saving ?? "";
     lastCode = code;
     passed = [];
-  } else {
+  } else if (!item.was) {
     passed.push(item);
   }
   note.value = "";
-  done += 1;
+  byId("problem").innerHTML = "";
+  if (!item.was && !code) skipped += 1;
+  if (code && (!item.was || item.was === "skip")) done += 1;
+  if (code && item.was === "skip") skipped -= 1;
   draw();
   refill();
 }
@@ -111,7 +113,7 @@ async function undo() {
   arm("");
   if (passed.length) {
     items.unshift(...passed.splice(-1));
-    done -= 1;
+    skipped -= 1;
     return draw();
   }
   isPaused = true;
@@ -119,42 +121,38 @@ async function undo() {
   const reply = await ask(desk.dataset.undo ?? "", {});
   byId("problem").innerHTML = reply.ok ? "" : reply.text;
   const undone = reply.ok ? JSON.parse(reply.text) : null;
-  if (undone) [note.value, saved.textContent] = [undone.note, saved.dataset.undone ?? ""];
+  isCutOff = !reply.status;
+  if (undone) [note.value, saved.textContent] = [undone.note, undone.said];
   start(undone?.answer ?? items[0]?.number);
 }
 
-/** @param {string} key @returns {boolean} whether it meant something */
-function press(key) {
-  const suggestion = desk.querySelector("[data-suggestion]")?.getAttribute("data-suggestion");
-  if (/^[ALMF]$/.test(key)) arm(key);
-  else if (/^[1-5]$/.test(key) && motive) record(motive + key);
-  else if (key === "0") record("0");
-  else if (key === "S") record("");
-  else if (key === "ENTER" && (motive || suggestion)) record(motive || suggestion || "");
-  else if (key === "ESCAPE" || (key === "BACKSPACE" && motive)) arm("");
-  else if (key === "U" || key === "BACKSPACE") undo();
-  else if (key === "N") note.focus();
-  else return false;
-  return true;
+async function showEarlier() {
+  arm("");
+  byId("recent").innerHTML = byId("waiting").innerHTML;
+  earlier.showModal();
+  await outbox.flush();
+  byId("recent").innerHTML = (await ask(desk.dataset.recent ?? "")).text;
+  byId("recent").querySelector("button")?.focus();
 }
 
-document.addEventListener("keydown", (event) => {
-  const target = /** @type {HTMLElement} */ (event.target);
-  if (target === note) {
-    if (event.key === "Enter" || event.key === "Escape") note.blur();
-    return;
-  }
-  const isOwnKey = event.key === "Enter" && !motive && target.matches("a, button");
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || isOwnKey) return;
-  if (press(event.key.toUpperCase())) event.preventDefault();
+const tap = listen(record, {
+  S: () => tap(""),
+  B: showEarlier,
+  U: undo,
+  BACKSPACE: undo,
+  N: () => note.focus(),
 });
 
-desk.addEventListener("click", (event) => {
-  const button = /** @type {Element} */ (event.target).closest("button");
-  if (button?.id === "undo") undo();
-  else if (button?.dataset.code !== undefined) record(button.dataset.code);
-  if (event.detail) button?.blur(); // or Enter would press it again
+byId("undo").addEventListener("click", undo);
+byId("back").addEventListener("click", showEarlier);
+earlier.addEventListener("click", (event) => {
+  const number = /** @type {Element} */ (event.target).closest("[data-again]")?.getAttribute("data-again");
+  if (!number) return;
+  earlier.close();
+  isPaused = true;
+  start(Number(number));
 });
+note.addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && note.blur());
 
 addEventListener("beforeunload", (event) => {
   if (outbox.acts.length) event.preventDefault();

@@ -12,7 +12,7 @@ export class Outbox {
 
   /**
    * @param {string} url where acts go, which also tells the study, the list and the coder
-   * @param {(problem: string | null) => void} onReply is told why an act was not saved, or null
+   * @param {(problem: string | null, isRefused: boolean) => void} onReply is told why an act was not saved
    */
   constructor(url, onReply) {
     this.url = url;
@@ -36,12 +36,13 @@ export class Outbox {
   async #send() {
     while (this.acts.length) {
       const reply = await ask(this.url, this.acts[0]);
-      if (reply.ok) {
+      const isRefused = reply.status === 409; // its answer is no longer the study's
+      if (reply.ok || isRefused) {
         this.acts.shift();
         this.#store();
       }
-      this.onReply(reply.ok ? null : reply.status ? reply.text : "");
-      if (!reply.ok) await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
+      this.onReply(reply.ok ? null : reply.status ? reply.text : "", isRefused);
+      if (!reply.ok && !isRefused) await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
     }
   }
 

@@ -11,7 +11,7 @@ from omt.app.views import typed
 from omt.app.views.context import STUDY, back, remember, remembered, study, tell, workspace
 from omt.app.views.paging import requested_page
 from omt.errors import OmtError
-from omt.jobs import DOUBTFUL_BELOW, Filter, desk, studies
+from omt.jobs import DOUBTFUL_BELOW, Filter, desk, models, studies
 
 pages = Blueprint("answers", __name__, url_prefix=f"{STUDY}/answers")
 
@@ -23,7 +23,7 @@ def _filter() -> Filter:
     only = asked("only", "")
     return Filter(
         search=asked("search", "").strip(),
-        participant=asked("participant", ""),
+        participant=asked("participant", "").strip(),
         wave=asked("wave", ""),
         picture=asked("picture", ""),
         code=asked("code", ""),
@@ -60,7 +60,12 @@ def table() -> str:
 @pages.get(_NUMBER)
 def detail(number: int) -> str:
     found = desk.detail(study(), number, *_viewer())
-    return render_template("parts/answer.html", **found._asdict(), coder=remembered("coder"))
+    return render_template(
+        "parts/answer.html",
+        **found._asdict(),
+        coder=remembered("coder"),
+        coders=desk.coder_names(study()),
+    )
 
 
 @pages.get(f"{_NUMBER}/words")
@@ -68,16 +73,33 @@ def words(number: int) -> str:
     """Only the model that gave the code can explain it."""
     found = desk.detail(study(), number, *_viewer())
     if run := found.run:
-        recorded = Path(run.location) if run.location else None
-        for card in filter(None, map(card_of, (workspace().model, recorded))):
-            if card.digest == run.model:
+        for card in filter(None, map(card_of, (Path(models.locate(run)), workspace().model))):
+            if card.digest == run.model or (card.needs_download and run.kinds == ("starter",)):
                 return typed.words(card, found.answer.text)
     raise OmtError("To see the words that mattered, choose the model that coded this answer.")
 
 
-@pages.post(_NUMBER)
-def correct(number: int) -> Response:
-    coder, note = request.form["coder"].strip(), request.form.get("note", "").strip()
-    answer = desk.correct(study(), number, coder, request.form["code"], note)
-    tell(_("Your code for answer {id} is saved.", id=answer[:100]))
+@pages.post("/correct")
+def correct() -> Response:
+    form, coder = request.form, request.form["coder"].strip()
+    note, settles = form.get("note", "").strip(), form.get("settles") == "yes"
+    answer = desk.correct(study(), form["answer"], coder, form["code"], note, settles)
+    if answer.disputed:
+        tell(
+            _(
+                "Your code for answer {id} is saved. It differs from another coder's, so someone "
+                "has to decide.",
+                id=answer.id[:100],
+            ),
+            "warning",
+        )
+    else:
+        tell(_("Your code for answer {id} is saved.", id=answer.id[:100]))
     return remember(back(), "coder", coder)
+
+
+@pages.post("/reopen")
+def reopen() -> Response:
+    desk.reopen(study(), request.form["answer"])
+    tell(_("The decision was taken back."))
+    return back()

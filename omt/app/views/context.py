@@ -1,17 +1,19 @@
 """What every screen needs to know about its request."""
 
 from pathlib import Path
-from typing import Literal
-from urllib.parse import quote, unquote, urlsplit
+from typing import Any, Literal
+from urllib.parse import quote, unquote
 
 from flask import Flask, abort, current_app, flash, g, redirect, request, url_for
 from werkzeug.wrappers import Response
 
+from omt.app.language import say
 from omt.app.workspace import Workspace, study_key
-from omt.jobs import OpenStudy, studies
+from omt.jobs import OpenStudy, Result, studies
 
 STUDY = "/studies/<key>"  # the prefix of the screens that show one study
 
+_MOST_NOTES = 4
 _YEAR = 365 * 24 * 3600
 
 
@@ -40,14 +42,19 @@ def tell(text: str, kind: Literal["success", "warning", "error"] = "success") ->
     flash(text, kind)
 
 
+def tell_notes(result: Result[Any], kind: Literal["success", "warning"] = "success") -> None:
+    """The first few, since they travel in a cookie."""
+    for note in result.notes[:_MOST_NOTES]:
+        tell(say(note)[:600], kind)
+
+
 def back() -> Response:
     """To the page that the request came from."""
-    origin = urlsplit(request.referrer or "")
-    path = "/" + origin.path.lstrip("/\\")
-    return redirect(f"{path}?{origin.query}" if origin.query else path, 303)
+    page = request.referrer or ""
+    return redirect(page if page.startswith(request.host_url) else "/", 303)
 
 
-def go(endpoint: str, path: Path | None = None, **values: str | int) -> Response:
+def go(endpoint: str, path: Path | None = None, **values: str | int | list[str]) -> Response:
     """To a screen, of the study at `path` or else the current one."""
     values |= {"key": study_key(path)} if path else {}
     return redirect(url_for(endpoint, **values), 303)  # type: ignore[arg-type]

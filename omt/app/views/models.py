@@ -3,7 +3,7 @@
 from flask import Blueprint, g, render_template, request
 from werkzeug.wrappers import Response
 
-from omt.app.models import Card, card_of, is_model
+from omt.app.models import Card, card_of, is_model, own_card
 from omt.app.tasks import Task
 from omt.app.views.browsing import typed_path
 from omt.app.views.context import STUDY, back, go, study, study_path, workspace
@@ -57,5 +57,7 @@ def download() -> Response:
 
 @pages.post(f"{STUDY}/model/code")
 def code() -> Response:
-    workspace().jobs.start(Task("code", str(study_path()), str(chosen_card().folder)))
+    """With the chosen model; or from the overview, with the one that coded the other answers."""
+    card = ("own" in request.form and own_card(study())) or chosen_card()
+    workspace().jobs.start(Task("code", str(study_path()), card.source))
     return go("studies.overview")

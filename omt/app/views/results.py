@@ -1,42 +1,26 @@
-"""The verdict, the findings behind it, and the downloads."""
+"""The verdict, and the findings behind it."""
 
-import threading
 from collections.abc import Sequence
-from functools import partial
-from typing import cast
+from typing import Any
 
 from flask import Blueprint, render_template, request
-from werkzeug.wrappers import Response
 
 from omt.app.language import language
-from omt.app.views.context import STUDY, study, study_path
-from omt.app.views.downloads import send
+from omt.app.views import asked
+from omt.app.views.context import STUDY, remembered, study
 from omt.app.views.paging import requested_page
-from omt.jobs import Result, Whose, findings, studies, tables
-from omt.jobs.tables import TableName
+from omt.errors import OmtError
+from omt.jobs import findings, reports, studies, tables
+from omt.jobs import hypotheses as tests
 
 pages = Blueprint("results", __name__, url_prefix=f"{STUDY}/results")
 
-_TABS = "verdict, comparisons, agreement, distributions, people, downloads"
-_TABLES = "scores, answers, pictures, codings, estimates"
-_drawing = threading.Lock()  # matplotlib's settings are global
+_TABS = "verdict, comparisons, hypotheses, agreement, distributions, people, downloads"
 
 
 @pages.app_template_filter()
 def interval(values: Sequence[float | None] | None, digits: int = 2) -> str:
     return findings.interval_text(values, language(), digits) if values else ""
-
-
-def _estimates() -> Result[findings.Estimates]:
-    """The choice is "by:NAME" or "against:NAME". With none, the library uses all that fit."""
-    kind, _, name = request.args.get("variable", "").partition(":")
-    by, against = (name if kind == own else None for own in ("by", "against"))
-    codes = request.args.getlist("code")
-    return findings.estimate(study(), by, against, codes, language=language(), in_app=True)
-
-
-def _whose() -> Whose:
-    return cast(Whose, request.args.get("source", "final"))  # the library checks it
 
 
 @pages.get("", defaults={"tab": "verdict"})
@@ -49,7 +33,7 @@ def show(tab: str) -> str:
 @pages.get("/parts/verdict")
 def verdict() -> str:
     found = findings.verdict(study()).found
-    methods, *references = findings.methods(found, language())
+    methods, *references = reports.methods(found, language())
     return render_template(
         "results/verdict.html", verdict=found.verdict, methods=methods, references=references
     )
@@ -57,8 +41,8 @@ def verdict() -> str:
 
 @pages.get("/parts/comparisons")
 def comparisons() -> str:
-    result = _estimates()
-    with _drawing:
+    result = asked.estimates()
+    with asked.drawing:
         plot = findings.plot(result.found, language())
     return render_template(
         "results/comparisons.html",
@@ -73,30 +57,58 @@ def comparisons() -> str:
     )
 
 
+def _tested() -> dict[str, Any]:
+    result, plot = asked.regression(), ""
+    if request.args.get("moderator") and result.found.status != "unsupported":
+        with asked.drawing:
+            plot = tests.plot(result.found, language())
+    return {
+        "result": result,
+        "plot": plot,
+        "regression": tests.apa_table(result.found, language()),
+        "description": tests.apa_table(asked.description().found, language()),
+    }
+
+
+@pages.get("/parts/hypotheses")
+def hypotheses() -> str:
+    """A choice that cannot be tested leaves the form in place."""
+    choices, shown = tests.choices(study()), dict[str, Any](result=None, problem=None)
+    try:
+        shown |= _tested() if asked.formulas() else {}
+    except OmtError as error:
+        shown["problem"] = error.message
+    return render_template("results/hypotheses.html", choices=choices, **shown)
+
+
 @pages.get("/parts/agreement")
 def agreement() -> str:
-    result = findings.agreement(study(), required=False)
+    result = asked.agreement()
     return render_template(
-        "results/agreement.html", agreement=result.found, warnings=result.warnings
+        "results/agreement.html",
+        agreement=result.found,
+        warnings=result.warnings,
+        coders=result.found.coders,
     )
 
 
 @pages.get("/parts/distributions")
 def distributions() -> str:
-    shares = findings.verdict(study()).found.distributions
-    return render_template("results/distributions.html", shares=shares)
+    shares = findings.distributions(study()).found.shares
+    has_unknown = any(run.source != "model" for run in studies.overview(study()).runs)
+    return render_template("results/distributions.html", shares=shares, has_unknown=has_unknown)
 
 
 @pages.get("/parts/people")
 def people() -> str:
-    result = tables.table(study(), "scores", _whose())
+    result = tables.table(study(), "scores", asked.whose())
     rows = [dict(zip(result.rows.columns, row, strict=True)) for row in result.rows.rows]
     page = requested_page(len(rows))
     return render_template(
         "results/people.html",
         rows=rows[page.offset : page.offset + page.size],
         page=page,
-        whose=_whose(),
+        whose=asked.whose(),
         notes=result.notes,
         warnings=result.warnings,
         reliability=findings.reliability(study()).found,
@@ -107,30 +119,8 @@ def people() -> str:
 def downloads() -> str:
     overview = studies.overview(study())
     return render_template(
-        "results/downloads.html", contents=overview.contents, has_codings=bool(overview.coders)
+        "results/downloads.html",
+        contents=overview.contents,
+        has_codings=bool(overview.coders),
+        gives_away=tables.gives_away(study(), remembered("coder")),
     )
-
-
-@pages.get(f"/<any({_TABLES}):table>.<any(sav, xlsx, csv):form>")
-def download(table: str, form: str) -> Response:
-    """For R, the table comes with a codebook and a script that reads it."""
-    if table == "estimates":
-        rows = _estimates().rows
-    else:
-        rows = tables.table(study(), cast(TableName, table), _whose()).rows
-    write = partial(tables.write, rows=rows, codebook=form == "csv")
-    return send(f"{study_path().stem}_{table}.{form}", write)
-
-
-@pages.get("/plot.<any(png, svg, pdf):form>")
-def plot(form: str) -> Response:
-    write = partial(findings.save_plot, _estimates().found, language=language())
-    with _drawing:
-        return send(f"{study_path().stem}_plot.{form}", write)
-
-
-@pages.get("/report.html")
-def report() -> Response:
-    write = partial(findings.report, study(), language=language(), in_app=True)
-    with _drawing:
-        return send(f"{study_path().stem}_report.html", write)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from flask import Blueprint, render_template
+from flask import Blueprint, render_template, request
 from werkzeug.wrappers import Response
 
 from omt.app.language import _
-from omt.app.models import card_of
+from omt.app.models import card_of, own_card
 from omt.app.views.context import STUDY, go, study, study_path, tell, workspace
-from omt.app.views.downloads import send
+from omt.app.views.sending import send
 from omt.errors import OmtError
 from omt.jobs import studies
 from omt.jobs.example import example_study
@@ -44,13 +44,19 @@ def overview() -> str:
         "overview.html",
         study=studies.overview(study()),
         warnings=studies.warnings(study()),
-        card=card_of(workspace().model, hashing=False),
+        card=(studies.has_uncoded(study()) and own_card(study()))
+        or card_of(workspace().model, hashing=False),
     )
 
 
 @pages.get(f"{STUDY}/file")
 def download() -> Response:
     return send(study_path().name, lambda path: studies.write_copy(study(), path))
+
+
+@pages.post(f"{STUDY}/rename")
+def rename() -> Response:
+    return go("studies.overview", workspace().rename(study_path(), request.form["name"]))
 
 
 @pages.get(f"{STUDY}/delete")
