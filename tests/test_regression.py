@@ -397,7 +397,6 @@ def test_the_plot_shows_users_text_as_it_is(formula, tmp_path):
     found = regress(replace(data, labels=labels), formula)
     texts = list(ElementTree.fromstring(interaction_plot(found, "de", "svg")).itertext())
     assert r"$\oops$ <b>" in texts
-    save_interaction_plot(tmp_path / "plot.png", found)
-    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    assert interaction_plot(found).startswith(b"\x89PNG")
     with pytest.raises(OmtError, match="no interaction"):
         interaction_plot(regress(data, "joy ~ M"))

@@ -22,7 +22,7 @@ class Distributions(NamedTuple):
     shares: dict[str, list[Share]]
 
     def sheet(self) -> Sheet:
-        rows = [[kind, *share] for kind, own in self.shares.items() for share in own]
+        rows = [(kind, *share) for kind, own in self.shares.items() for share in own]
         return Sheet(["quantity", "label", *Share._fields[1:]], rows)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omt.files.variables import Variable
+from omt.findings.cases import FEWEST_CODED
 from omt.findings.evidence import TARGETS, Evidence, needed_for, targets_of
 from omt.findings.person_data import PersonData
 from omt.findings.validation import TOLERANCE, Validation, frames, redraw, validate
@@ -84,9 +85,14 @@ def _design(evidence: Evidence, validation: Validation) -> tuple[np.ndarray, np.
     if validation.kind != "people":
         return np.full(count, validation.kind == "all"), np.zeros(count, int), False
     eligible, sampled = [], np.zeros(count, bool)
-    for frame, each in zip(frames(evidence, validation.samples).T, validation.samples, strict=True):
-        eligible.append(np.bincount(evidence.people, ~frame) == 0)
-        sampled |= eligible[-1] & (np.bincount(evidence.people[each.rows], minlength=count) > 0)
+    whole = [
+        np.bincount(evidence.people, ~own) == 0 for own in frames(evidence, validation.samples).T
+    ]
+    for own, each in zip(whole, validation.samples, strict=True):
+        # One from before a further wave holds for a few drop-outs, who are too small a stratum.
+        if own.sum() >= min(FEWEST_CODED, max(map(sum, whole))):
+            eligible.append(own)
+            sampled |= own & (np.bincount(evidence.people[each.rows], minlength=count) > 0)
     is_late = bool((~np.any(eligible, 0)).mean() > TOLERANCE)
     strata = np.unique(np.column_stack(eligible), axis=0, return_inverse=True)[1].ravel()
     return sampled & (not is_late), strata, is_late

@@ -150,7 +150,7 @@ def drop_variables(study: OpenStudy, names: str) -> None:
 def list_coders(study: OpenStudy) -> Result[list[Progress]]:
     found, samples = coders.progress(study.store), study.store.samples()
     sizes = {sample.number: sampling.size_now(study.store, sample) for sample in samples}
-    rows = [
+    rows: list[list[Cell]] = [
         [*own[:-1], *(f"{own.samples[n]} of {size}" for n, size in sizes.items())] for own in found
     ]
     return Result(found, Sheet([*Progress._fields[:-1], *(f"sample_{n}" for n in sizes)], rows))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from omt.corpus import DEFAULT_SEED, Corpus
 from omt.errors import OmtError
-from omt.files import check_output_folder, read_json
+from omt.files import read_json
 from omt.files.guard import check_output_folder
 from omt.findings.improving import try_model
 from omt.inference.loading import find_model, load

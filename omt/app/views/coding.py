@@ -115,7 +115,7 @@ def recent(name: str) -> str:
 def record(name: str) -> Response | tuple[str, int]:
     form, queue = request.form, lists.queues(study(), named_coder()).get(name)
     try:
-        # A sample that is gone may have been another study's, which the ticket will show.
+        # If the sample is gone, the ticket shows whether the study is another.
         queue = queue or _queue("all")
         queue.record(form["answer"], form["code"], form.get("note", "").strip())
     except lists.Outdated as error:  # sending it again would not help

@@ -1,7 +1,8 @@
 """Each result as a file, just as it stands on the screen."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 from flask import Blueprint, request
 from werkzeug.wrappers import Response
@@ -10,12 +11,12 @@ from omt.app.language import language
 from omt.app.views import asked
 from omt.app.views.context import STUDY, remembered, study, study_path
 from omt.app.views.sending import send
-from omt.jobs import findings, hypotheses, outputs, reports, sharing_study, tables
+from omt.jobs import Result, findings, hypotheses, outputs, reports, sharing_study, tables
 from omt.jobs.tables import TableName
 
 pages = Blueprint("downloads", __name__, url_prefix=f"{STUDY}/results")
 
-_RESULTS = {
+_RESULTS: dict[str, Callable[[], Result[Any]]] = {
     "estimates": asked.estimates,
     "agreement": asked.agreement,
     "regression": asked.regression,

@@ -72,7 +72,7 @@ def remove() -> Response:
 
 @pages.post("/people/rule")
 def set_rule() -> Response:
-    roster.require_answered(study(), request.form.get("percent", -1, float) / 100)
+    roster.require_answered(study(), request.form.get("percent", -1.0, float) / 100)
     tell(_("Saved"))
     return back()
 

@@ -11,7 +11,7 @@ from werkzeug.wrappers import Response
 
 
 def send(name: str, write: Callable[[Path], object]) -> Response:
-    """If `write` puts more files beside the one asked for, or a folder, they come as one archive."""
+    """If `write` makes a folder, or puts more files beside its own, they come as one archive."""
     content = io.BytesIO()
     with tempfile.TemporaryDirectory(prefix="omt-download-") as scratch:
         path = Path(scratch, name)
