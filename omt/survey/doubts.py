@@ -4,7 +4,8 @@ A check here never decides anything: it gives its reason, and the Plan that the 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise
@@ -28,12 +29,15 @@ Doubt = tuple[Message, Plan]
 
 _MOST_QUESTIONS = 4  # that the OMT asks about a picture
 _SAMPLE_ROWS = 60
+_MOST_IDS = 10  # columns that are tried
 _SHOWN = 4  # pictures at either end of a proposal
 _NAMES_A_PICTURE = re.compile(r"(?<![a-z])(om|omt|b|bild|pic|picture|image)[ _.]?\d", re.IGNORECASE)
 _NAMES_AN_ID = re.compile(
     r"(?i:(?<![a-z])(p?id|nr|no|vpn?|tn|key)(?![a-z])|[ck]ode|nummer|number|kennung|kürzel|token"
     r"|chiffre|pseudonym|teilnehm|proband|versuchsp|participant|subject|respondent|serial)|[a-z]I[dD]\b"
 )
+_WORD = re.compile(r"\w+|[^\W\d]+-[\w-]+")
+_LIKE_AN_ID = re.compile(r"(?=.*[^\W\d])(?=.*\d)[\w-]+")
 _GRADED = re.compile(
     r"^\d+\W|\b(sehr|eher|gar|überhaupt|kaum|wenig(er)?|etwas|mittel\w*|mäßig|ziemlich|völlig|voll"
     r"|äußerst|neutral|teils|very|rather|slightly|somewhat|moderately|extremely|not at all)\b",
@@ -56,10 +60,10 @@ def _label_row(plan: Plan) -> Message | None:
 
     def like_headings(cells: list[str]) -> bool:
         pictures = [tuple(re.sub(r"\d", "", cells[c]) for c in own) for own in plan.texts.values()]
-        usual = max(pictures, key=pictures.count)
-        alike = 2 * pictures.count(usual) > len(pictures) > 1 and len(set(usual) - {""}) > 1
-        asking = sum("?" in cell.lstrip("?") for picture in pictures for cell in picture)
-        return alike or 2 * asking > sum(map(len, pictures)) > (not words)
+        ((usual, count),) = Counter(pictures).most_common(1)
+        alike = 2 * count > len(pictures) > 1 and len(set(usual) - {""}) > 1
+        asking = ["?" in cell.lstrip("?") for picture in pictures for cell in picture]
+        return alike or (fmean(asking) > 0.5 and len(asking) + len(words) > 1)
 
     if len(words) < 2 and (not like_headings(first) or any(map(like_headings, rest[:3]))):
         return None
@@ -76,47 +80,47 @@ def _without_first_row(table: Table) -> Table:
     return replace(table.with_rows(lambda: islice(table.rows(), 1, None), note), labels=labels)
 
 
+def _possible_ids(plan: Plan, content: Content, rows: int) -> list[int]:
+    """By their names first; then those with cells such as k17b, and the table's first column."""
+    table, named, others = plan.table, [], []
+    known = plan.mapped | own_columns(table)
+    for column, cells in enumerate(content.cells):
+        counts_rows = cells == list(map(str, range(1, len(cells) + 1)))
+        codes = sum(not cell.isdigit() and bool(code_in(table, column, cell)) for cell in cells)
+        sparse = 2 * len(cells) < min(rows, _SAMPLE_ROWS)
+        if column in known or sparse or 2 * codes > len(cells) or any(map(is_personal, cells)):
+            continue
+        if _NAMES_AN_ID.search(table.columns[column]):
+            named.append(column)
+        elif not counts_rows and all(map((_LIKE_AN_ID if column else _WORD).fullmatch, cells)):
+            others.append(column)
+    return [*named, *others][:_MOST_IDS]
+
+
 def _missed_id(plan: Plan, content: Content, layout: Layout) -> Iterator[Doubt]:
     """No column has a usual name for the person, but one tells the people apart."""
     table, roles = plan.table, plan.roles
-    if roles.participant is not None or layout.participant_column is not None:
+    settled = roles.participant is not None or layout.participant_column is not None
+    if settled or (plan.is_long and roles.picture is None):
         return
-    if plan.is_long and roles.picture is None:
-        return
-    known, rows = plan.mapped | own_columns(table), sum(1 for _ in table.rows())
-    found = []
-    for column, cells in enumerate(content.cells):
-        if (
-            column in known
-            or 2 * len(cells) < min(rows, _SAMPLE_ROWS)
-            or any(map(is_personal, cells))
-        ):
+    rows = sum(1 for _ in table.rows())
+    for column in _possible_ids(plan, content, rows):
+        if plan.is_long and 3 * repeats(table, [column]) < rows:  # an answer's id, not a person's
             continue
-        if 2 * sum(bool(code_in(table, column, c)) and not c.isdigit() for c in cells) > len(cells):
-            continue
-        if plan.is_long and repeats(table, [column]) < rows / 3:  # an answer's id, not a person's
-            continue
-        named = bool(_NAMES_AN_ID.search(table.columns[column]))
-        coded = all(re.fullmatch(r"(?=.*[^\W\d])(?=.*\d)[\w-]+", cell) for cell in cells)
-        leading = column == 0 and all(re.fullmatch(r"[\w-]+", cell) for cell in cells)
-        counts_rows = cells == list(map(str, range(1, len(cells) + 1)))
-        if named or ((coded or leading) and not counts_rows):
-            layout = replace(layout, participant_column=table.keys[column])
-            own = roles._replace(participant=column) if plan.is_long else wide_roles(table, layout)
-            if 4 * repeats(table, own[1:]) <= rows:
-                found.append((not named, column, own))
-    if found:
-        _, column, own = min(found)
-        doubt = Message(
-            "The column {name!r} seems to name the participants.",
-            Remedy(
-                "If not, name another with --participant-column, or none with "
-                "--participant-column ''.",
-                "Check the marks.",
-            ),
-            name=table.keys[column],
-        )
-        yield doubt, replace(plan, roles=own)
+        named = replace(layout, participant_column=table.keys[column])
+        own = roles._replace(participant=column) if plan.is_long else wide_roles(table, named)
+        if 4 * repeats(table, own[1:]) <= rows:
+            doubt = Message(
+                "The column {name!r} seems to name the participants.",
+                Remedy(
+                    "If not, name another with --participant-column, or none with "
+                    "--participant-column ''.",
+                    "Check the marks.",
+                ),
+                name=table.keys[column],
+            )
+            yield doubt, replace(plan, roles=own)
+            return
 
 
 def _other_items(plan: Plan, content: Content) -> Iterator[Doubt]:
@@ -129,6 +133,11 @@ def _other_items(plan: Plan, content: Content) -> Iterator[Doubt]:
             "If so, delete those rows.",
         )
         yield doubt, plan
+
+
+def _people(content: Content, pictures: Iterable[list[int]]) -> int:
+    """How many the sample has. The lengths of one or two people's answers say little."""
+    return max(len(content.cells[column]) for columns in pictures for column in columns)
 
 
 def _spread(lengths: Sequence[Sequence[float]]) -> float:
@@ -146,11 +155,10 @@ def _is_crossed(table: Table, content: Content, pictures: list[list[int]]) -> bo
         return all(len(own) == 1 for own in labels)
     lengths = [list(map(content.mean_length, columns)) for columns in pictures]
     across, within = _spread(lengths), _spread(list(zip(*lengths, strict=True)))
-    if across > max(2, within):
-        return True
-    if _NAMES_A_PICTURE.search(table.columns[pictures[0][0]]) or within > max(1.5, across):
-        return False
-    return len(pictures[0]) > len(pictures) > 2 or across > max(1.3, within)
+    if _NAMES_A_PICTURE.search(table.columns[pictures[0][0]]):
+        return across > max(2, within) and _people(content, pictures) > 2
+    unusual = len(pictures[0]) > len(pictures) > 2
+    return across > max(1.5, within) or (unusual and within < 1.5)
 
 
 def _is_rating(content: Content, asked: list[tuple[int, ...]], place: int) -> bool:
@@ -173,9 +181,14 @@ def _stands_apart(content: Content, pictures: dict[Slot, list[int]]) -> list[Slo
         words = " ".join(content.pooled(columns)).split()
         return fmean(word[0].islower() for word in words)
 
+    def length(columns: list[int]) -> float:
+        return fmean(map(len, content.pooled(columns)))
+
     filled = {slot: own for slot, own in pictures.items() if content.pooled(own)}
     odd = set()
-    for measure in (prose, lambda own: fmean(map(len, content.pooled(own)))):
+    for measure, fewest in ((prose, 2), (length, 3)):
+        if _people(content, pictures.values()) < fewest:
+            break
         values = {slot: measure(columns) for slot, columns in filled.items()}
         usual = median(sorted(values.values())[1:] or [0])
         odd |= {slot for slot, value in values.items() if 2 * value < usual}
@@ -284,10 +297,14 @@ def settled_plan(table: Table, layout: Layout) -> tuple[Plan, Content]:
     doubts += (doubt for doubt, _ in found)
     if doubts and not layout.accept:
         raise AmbiguousError(
-            "{path} is not clear enough to be read unasked. {doubts}\nThe proposal:\n{proposal}\n",
-            Remedy("If it is right, add --accept.", "If it is right, mark the columns so."),
+            "{path} is not clear enough to be read unasked. {doubts}\nThe proposal:\n"
+            "{proposal}\n{how}",
             path=table.path,
             doubts=joined(doubts),
             proposal=_proposal(plan, content),
+            how=Message(
+                "Check it.",
+                Remedy("If it is right, add --accept.", "Mark the columns that are to be read."),
+            ),
         ).proposing(replace(plan.as_layout(layout), accept=True))
     return plan, content

@@ -1,7 +1,7 @@
 """Tables with a row for each person and item, as formr and REDCap can export them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,8 +24,8 @@ def _first(table: Table, *roles: str) -> int | None:
 def _item_column(table: Table) -> int | None:
     """One whose cells name both a picture and a question, as omt1_2 does."""
     for column in table.for_role(_ITEMS):
-        names = {cells[column] for _, cells in table.rows()}
-        if sum(bool(_TWO_NUMBERS.fullmatch(name[:100])) for name in names) > 3:
+        names = Counter(cells[column][:100] for _, cells in table.rows())
+        if sum(count > 1 and bool(_TWO_NUMBERS.fullmatch(n)) for n, count in names.items()) > 3:
             return column
     return None
 

@@ -9,7 +9,7 @@ from omt.paper.explain.words import Pieces
 from omt.scheme import fits
 
 STEPS = 16
-_WORK = 2560  # tokens in all steps together, so that a very long answer gets fewer
+_WORK = 2048  # tokens in all steps together, so that a very long answer gets fewer
 
 
 def integrated_gradients(

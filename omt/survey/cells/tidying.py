@@ -11,7 +11,7 @@ import ftfy
 _SUSPECT = re.compile(r"[^\x00-\x7fäöüß](?:[^\x00-\x7f]|(?<=[ÃÂ\x80-\x9f]))")
 _ATTRIBUTES = r"""(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'|[^\s<>"']+))*\s*/?>"""
 _BREAKS = re.compile(rf"(?:</?(?:p|br|div|li|[ou]l|h[1-6]|blockquote){_ATTRIBUTES}\s*)+", re.I)
-_STYLES = re.compile(rf"</?(?:[abisu]|em|strong|span|font|su[bp]|img|o:p){_ATTRIBUTES}", re.I)
+_STYLES = re.compile(rf"</?(?:[abisu]|em|strong|span|font|su[bp]|o:p){_ATTRIBUTES}", re.I)
 _MOST_ESCAPES = 3  # each program on the way may have escaped the text once more
 
 
