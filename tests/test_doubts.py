@@ -262,3 +262,17 @@ def test_rows_for_other_items_under_any_names_stop():
     rows = [[n, *item] for n in PEOPLE for item in (("alter", 20), ("tun", said(n, 1)[0]))]
     with pytest.raises(AmbiguousError, match="rows for other items"):
         open_survey(exports.delimited(Path("t.csv"), [["VP", "was", "answer"], *rows]))
+
+
+def test_a_count_that_fits_the_other_number_needs_the_users_word():
+    path = save([CASE, *omt_columns("Q{n}_{p}", 4, by_question=True)])
+    with pytest.raises(AmbiguousError, match=r"--questions.*Q5_1 \+ Q6_1 \+ Q7_1.*--accept"):
+        open_survey(path, Layout(per_picture=3))
+    assert texts(open_survey(path, Layout(per_picture=3, accept=True))) == expected(4)
+
+
+def test_one_field_a_picture_is_told_from_one_field_a_question():
+    stories = [said(n, p)[0] for n in PEOPLE for p in range(1, 6)]
+    assert texts(open_survey(save([CASE, *SOSCI[::3]]))) == stories
+    with pytest.raises(AmbiguousError, match="--per-picture 3"):
+        open_survey(save([CASE, *((f"OM{n:02}_01", c) for n, (_, c) in enumerate(SOSCI, 1))]))

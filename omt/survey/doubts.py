@@ -20,7 +20,7 @@ from omt.survey.content import Content
 from omt.survey.detection import propose
 from omt.survey.labels import code_in
 from omt.survey.layout import Layout
-from omt.survey.pictures import AmbiguousError, transposed
+from omt.survey.pictures import NAMES_A_PICTURE, AmbiguousError, transposed
 from omt.survey.plan import WHOLE_ROW, Plan, Slot
 from omt.survey.roles import repeats, wide_roles
 from omt.survey.tools import own_columns
@@ -31,7 +31,6 @@ _MOST_QUESTIONS = 4  # that the OMT asks about a picture
 _SAMPLE_ROWS = 60
 _MOST_IDS = 10  # columns that are tried
 _SHOWN = 4  # pictures at either end of a proposal
-_NAMES_A_PICTURE = re.compile(r"(?<![a-z])(om|omt|b|bild|pic|picture|image)[ _.]?\d", re.IGNORECASE)
 _NAMES_AN_ID = re.compile(
     r"(?i:(?<![a-z])(p?id|nr|no|vpn?|tn|key)(?![a-z])|[ck]ode|nummer|number|kennung|kürzel|token"
     r"|chiffre|pseudonym|teilnehm|proband|versuchsp|participant|subject|respondent|serial)|[a-z]I[dD]\b"
@@ -155,7 +154,7 @@ def _is_crossed(table: Table, content: Content, pictures: list[list[int]]) -> bo
         return all(len(own) == 1 for own in labels)
     lengths = [list(map(content.mean_length, columns)) for columns in pictures]
     across, within = _spread(lengths), _spread(list(zip(*lengths, strict=True)))
-    if _NAMES_A_PICTURE.search(table.columns[pictures[0][0]]):
+    if NAMES_A_PICTURE.search(table.columns[pictures[0][0]]):
         return across > max(2, within) and _people(content, pictures) > 2
     unusual = len(pictures[0]) > len(pictures) > 2
     return across > max(1.5, within) or (unusual and within < 1.5)
@@ -248,7 +247,7 @@ def _about_pictures(layout: Layout, wave: str, plan: Plan, content: Content) -> 
                 count=len(asked),
             )
         )
-    if len(own) == 1 and not odd and not _NAMES_A_PICTURE.search(table.columns[first[0]]):
+    if len(own) == 1 and not odd and not NAMES_A_PICTURE.search(table.columns[first[0]]):
         yield doubting(Message("Only one picture was found.", "Check that these are OMT answers."))
 
 

@@ -17,6 +17,7 @@ Pictures = dict[str, list[int]]  # a picture's number, and its columns in questi
 _Groups = dict[int, dict[str, int]]  # picture number -> question -> column
 
 MOST_QUESTIONS = 6
+NAMES_A_PICTURE = re.compile(r"(?<![a-z])(om|omt|b|bild|pic|picture|image)[ _.]?\d", re.IGNORECASE)
 _USUAL_QUESTIONS = 3
 _HEADING = "like "  # opens the stem of a family of repeated headings
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,9})(?![0-9])(.*)", re.DOTALL)
@@ -196,6 +197,15 @@ def _free_families(names: Names, content: Content) -> dict[str, _Groups]:
     return {s: g for s, g in families.items() if not free or s in free or frozenset(g) in numbers}
 
 
+def _are_whole_answers(groups: _Groups, names: Names, content: Content) -> bool:
+    """OM01_01, OM02_01, ...: one field a picture, unless some are as short as a feeling is."""
+    columns = [column for group in groups.values() for column in group.values()]
+    questions = {question for group in groups.values() for question in group}
+    lengths = list(map(content.mean_length, columns))
+    named = len(questions) == 1 and all(questions) and NAMES_A_PICTURE.search(names[columns[0]])
+    return bool(named) and all(map(content.is_prose, columns)) and max(lengths) < 1.5 * min(lengths)
+
+
 def detect_pictures(table: Table, content: Content, names: Names) -> Pictures:
     """The mapping that the names and contents imply; empty if the table is not wide."""
     families = _free_families(names, content)
@@ -206,6 +216,8 @@ def detect_pictures(table: Table, content: Content, names: Names) -> Pictures:
         if len(flat) > 1 and (groups := _by_question_stem(flat)):
             return _pictures(groups)
         stem = max(flat, key=lambda stem: len(flat[stem]))
+        if len(flat) == 1 and _are_whole_answers(flat[stem], names, content):
+            return _pictures(flat[stem])
         why = Message(
             "the names of the {n} columns {stem}... do not show the pictures",
             n=len(flat[stem]),
@@ -273,8 +285,10 @@ def chosen_pictures(table: Table, names: Names, layout: Layout) -> Pictures:
         if sizes == {per_picture} or (len(layout.questions) == per_picture < min(sizes)):
             return pictures
         crossed = len(pictures) == per_picture and len(sizes) == 1
+        many = min(sizes) > MOST_QUESTIONS
+        crossed &= many or not NAMES_A_PICTURE.search(names[columns[0]])
         if _cuts_across(pictures, per_picture):
-            if crossed and (layout.accept or min(sizes) > MOST_QUESTIONS):
+            if crossed and (layout.accept or many):
                 return transposed(list(pictures.values()))
             raise _other_count(table, pictures, per_picture, crossed)
         columns = [column for group in pictures.values() for column in group]
