@@ -32,7 +32,8 @@ def export(people, pictures=5, wave="", **variables):
 
 def give(study, coder, **codes):
     """Codes by id, as in p1_2="A1"."""
-    return study.apply(pd.DataFrame({"id": list(codes), "code": list(codes.values())}), coder=coder)
+    table = study.answers().set_index("id").loc[list(codes), ["text"]].reset_index()
+    return study.apply(table.assign(code=list(codes.values())), coder=coder)
 
 
 def saved(path, people=("p1", "p2", "p3"), **variables):

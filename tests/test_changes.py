@@ -133,7 +133,7 @@ def test_a_cleaned_export_names_who_is_absent(omt, study):
 
 
 def test_a_study_that_began_with_no_waves_takes_a_second(omt, study):
-    assert "become the wave 'pre'" in add(omt, export(["P1", "p2"], wave="2"), "--wave", "post")
+    assert "become the wave 'pre'" in add(omt, export(["p1", "p2"], wave="2"), "--wave", "post")
     assert study.waves() == ["pre", "post"] and human_codes(study) == THREE
     assert list(study.scores().query("participant == 'p1'")["age"]) == [20, 20]
     add(omt, export(["p9"]), fails="--wave NAME")

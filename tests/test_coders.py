@@ -187,7 +187,17 @@ def test_a_folder_that_holds_a_study_is_not_replaced(omt, study, model, table):
     shutil.copytree(model, "m")
     shutil.copy("s.omt", "m")
     omt("train", "--data", table, "--encoder", model, "--output", "m", "--overwrite", fails="s.omt")
-    omt("export", "--model", model, "--output", "m", "--overwrite", fails="s.omt")
+    omt(
+        "export",
+        "--format",
+        "stock",
+        "--model",
+        model,
+        "--output",
+        "m",
+        "--overwrite",
+        fails="s.omt",
+    )
     assert Path("m/s.omt").exists()
 
 

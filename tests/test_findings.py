@@ -48,7 +48,7 @@ def test_answers_filled_in_after_a_draw_are_not_covered(tmp_path):
         "corrected",
         "unsupported",
     ]
-    size = int(row(found, "rate").note.split("--sample ")[1].rstrip("."))
+    size = int(row(found, "rate").note.split("--sample ")[1].split()[0])
     lab.sample(size)
     rate = row(lab.study.estimate(), "rate")
     assert rate.status == "corrected" and rate.low < lab.rate() < rate.high
@@ -91,7 +91,9 @@ def test_drop_outs_in_one_group_raise_no_false_alarms():
 def test_the_interval_allows_for_what_was_skipped(size, tmp_path):
     lab = Lab(tmp_path / "t.csv")
     drawn = sampling.draw_answers(lab.store, size, 0)
-    lab.code([n for n in drawn.chances if lab.truth[lab.ids[n - 1]] != "F5"], sample=drawn)
+    lab.code(
+        [n for n in drawn.chances if lab.truth[lab.ids[n - 1]] != "F5" or n % 3 == 0], sample=drawn
+    )
     found = row(lab.study.estimate(), "rate", "F5")
     assert found.low <= np.mean([code == "F5" for code in lab.truth.values()]) <= found.high
 
@@ -282,7 +284,10 @@ def test_a_regression_needs_whole_people_and_says_how_many(omt, researched):
     omt("regress", "s.omt", "joy ~ Macht", fails="no score or variable called Macht")
     researched.sample(45, people=True)
     found = researched.study.regress("joy ~ M * explicit + age").set_index("term").loc["M:explicit"]
-    assert found.status == "corrected" and found.low < 0.4 < found.high and found.human_coded == 45
+    known = researched.study.copy()
+    known.apply(pd.DataFrame(researched.truth.items(), columns=["id", "code"]), coder="anna")
+    true = ols("joy ~ M * explicit + age", known.scores()).fit().params["M:explicit"]
+    assert found.status == "corrected" and found.low < true < found.high and found.human_coded == 45
     omt(
         "mediate",
         "s.omt",

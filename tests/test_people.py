@@ -106,6 +106,7 @@ SEVEN, AGES = [*"1234567"], ["19", "23", "25", "31", "44", "58"]
         (["1", "1.0", "2"], "groups", [1, 1, 2]),
         (["w", "W", "w", "m", "NA"], "groups", ["w", "w", "w", "m", None]),
         (["01000", "20095"], "groups", ["01000", "20095"]),
+        (["18-25", "26-35", "<18", "40"], "groups", ["18-25", "26-35", "<18", "40"]),
     ],
 )
 def test_what_cells_mean_is_proposed_and_holds_in_spss(cells, kind, values, tmp_path):
@@ -122,6 +123,7 @@ def test_what_cells_mean_is_proposed_and_holds_in_spss(cells, kind, values, tmp_
         (["0", "1", "2", "3", "-1"], "--missing=", -1),
         (["0", "1", "2", "3", "-1"], "--missing=-1", None),
         ([*AGES, "99"], "--missing=99", None),
+        ([*AGES, "20-25"], "--missing=20-25", None),
         ([*AGES, "25 Jahre"], "--missing=25 Jahre", None),
         (["600", "700", "850", "990", "1.100"], "--decimal=,", 1100),
     ],

@@ -68,12 +68,6 @@ class Matcher:
 
     def __init__(self, store: Store) -> None:
         self._name, self._contents = store.name, store.contents
-        if not self._contents.has_ids:
-            raise OmtError(
-                "{study} has no column 'id'.",
-                "Rows are matched by id, so add one.",
-                study=store.name,
-            )
         self.unchecked: list[str] = []  # ids that matched loosely, with no text to confirm it
         self._index: dict[tuple[str, str | None], list[int]] = defaultdict(list)
         self._revisions: dict[int, dict[str, int]] = defaultdict(dict)  # by fingerprint
@@ -107,6 +101,12 @@ class Matcher:
             )
         names = _names(row.id, row.participant, row.wave, row.picture)
         text = fingerprint(row.text) if survey.has_texts and self._contents.has_texts else None
+        if text is None and not self._contents.has_ids:  # its ids are only the order of its rows
+            raise OmtError(
+                "{study} has no ids of its own, so only the texts can show which answer is meant.",
+                "Keep the column 'text' in both files, or give both a column 'id'.",
+                study=self._name,
+            )
         for name in names:
             numbers = self._numbers(name, text)
             if text is None and len(numbers) > 1:

@@ -58,6 +58,11 @@ def _judge(code: float, others: Collection[float]) -> Verdict:
     return "doubtful" if gap > span / 4 and code not in (77, 88) else "valid"
 
 
+def _says_nothing(cell: str) -> bool:
+    """A dash or "weiß nicht", but neither a range such as 18-25 nor a postcode."""
+    return not any(map(str.isdigit, cell)) and (is_non_answer(cell) or is_empty(cell))
+
+
 def _verdicts(variable: Variable, cells: Collection[str]) -> dict[str, Verdict]:
     """For the cells of a variable of numbers."""
     numbers = {cell: read_number(cell, variable.decimal) for cell in cells}
@@ -67,7 +72,7 @@ def _verdicts(variable: Variable, cells: Collection[str]) -> dict[str, Verdict]:
     verdicts: dict[str, Verdict] = {}
     for cell, number in numbers.items():
         if number is None:
-            verdicts[cell] = "missing" if is_non_answer(cell) or is_empty(cell) else "doubtful"
+            verdicts[cell] = "missing" if _says_nothing(cell) else "doubtful"
         elif others and number not in others:
             verdicts[cell] = _judge(number, others)
     return verdicts
@@ -76,7 +81,7 @@ def _verdicts(variable: Variable, cells: Collection[str]) -> dict[str, Verdict]:
 def _is_numeric(variable: Variable, cells: Mapping[str, int]) -> bool:
     """Numbers, but for a few words. One with a leading zero is a name, such as a postcode."""
     words = [cell for cell in cells if read_number(cell, variable.decimal) is None]
-    nothing = {word for word in words if is_non_answer(word) or is_empty(word)}
+    nothing = set(filter(_says_nothing, words))
     said = {cell: count for cell, count in cells.items() if cell not in nothing}
     words = [word for word in words if word not in nothing]
     if "kind" in variable.declared and variable.kind != "groups":

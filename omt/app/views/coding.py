@@ -140,7 +140,8 @@ def show_disputes() -> Response:
 @pages.get("/<name>/workbook")
 def write_workbook(name: str) -> Response:
     sample = (lists.queues(study(), "").get(name) or abort(404)).sample or abort(404)
-    name = f"{study_path().stem}_{_('coding')}_{file_name(sample.name) if sample.name else sample.number}.xlsx"
+    which = file_name(sample.name) if sample.name else sample.number
+    name = f"{study_path().stem}_{_('coding')}_{which}.xlsx"
     return send(name, lambda path: reviews.write_sample(study(), path, sample, None, language()))
 
 
