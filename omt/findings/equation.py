@@ -216,11 +216,15 @@ class Equation:
         statistic = fits.logistic if self.is_logistic else fits.linear
         data = [self.predictors, self.outcome]
         sides = cases.estimate(statistic, data, self.size, self.least, with_model=False)
-        if self.is_logistic and (plain := self._ordinary(HUMAN)):
-            for draws in filter(None, (sides.result, sides.human)):
-                # Under separation, a coefficient is the penalty's and not the data's.
-                draws.values[:, np.isnan(plain.values[0])] = np.nan
-        return sides._replace(model=model)
+        if not self.is_logistic or not (plain := self._ordinary(HUMAN)):
+            return sides._replace(model=model)
+        # Under separation, a coefficient is the penalty's and not the data's.
+        separated = np.where(np.isnan(plain.values[0]), np.nan, 0)
+        result, human = (
+            own and Draws(own.values + separated, own.freedom, is_heavy_tailed=True)
+            for own in (sides.result, sides.human)
+        )
+        return Sides(sides.status, result, model, human)
 
     def in_units(self, sides: Sides) -> Sides:
         """The coefficients of the predictors as the formula has them."""

@@ -65,6 +65,9 @@ def _newton(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The solutions, and the inverses of their information. NaN where none was reached."""
     solution = np.zeros((len(weights), basis.size))
+    if len(weights) > 1:  # they all lie near that for their mean
+        start = _newton(basis, weights.mean(0, keepdims=True), outcome, firth)[0]
+        solution[:] = np.nan_to_num(start)
     inverse = np.zeros((len(weights), basis.size, basis.size))
     active = np.arange(len(weights))
     for _ in range(_MOST_STEPS):
@@ -79,7 +82,7 @@ def _newton(
         step = _times(curvature, score)
         length = np.linalg.norm(step, axis=1, keepdims=True) / np.sqrt(len(outcome))
         solution[active] += step / (length / _LONGEST_STEP).clip(1)
-        active = active[(step * score).sum(1) > (1e-6 if firth else 1e-10)]
+        active = active[(step * score).sum(1) > (1e-4 if firth else 1e-10)]
         if not len(active):
             break
     solution[active] = np.nan

@@ -46,6 +46,8 @@ class Draws:
 
     values: np.ndarray
     freedom: float
+    # A few wild resamples would inflate the standard error, so their middle 68% gives it.
+    is_heavy_tailed: bool = False
 
     def combined(self, weights: np.ndarray) -> Self:
         """A weighted sum of the figures for each row of `weights`."""
@@ -62,6 +64,8 @@ class Draws:
         estimate, draws = float(self.values[0, figure]), self.values[1:, figure]
         draws, t = draws[~np.isnan(draws)], quantile(self.freedom)
         se = float(np.sqrt(np.mean((draws - estimate) ** 2)))
+        if self.is_heavy_tailed:
+            se = float(np.ptp(np.quantile(draws, ndtr([-1, 1])))) / 2
         if not se:  # as when nobody in the sample has a code, which does not make it certain
             return None
         if skewed:
