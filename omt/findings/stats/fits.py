@@ -65,9 +65,6 @@ def _newton(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The solutions, and the inverses of their information. NaN where none was reached."""
     solution = np.zeros((len(weights), basis.size))
-    if len(weights) > 1:  # they all lie near that for their mean
-        start = _newton(basis, weights.mean(0, keepdims=True), outcome, firth)[0]
-        solution[:] = np.nan_to_num(start)
     inverse = np.zeros((len(weights), basis.size, basis.size))
     active = np.arange(len(weights))
     for _ in range(_MOST_STEPS):
