@@ -79,7 +79,7 @@ def _newton(
         step = _times(curvature, score)
         length = np.linalg.norm(step, axis=1, keepdims=True) / np.sqrt(len(outcome))
         solution[active] += step / (length / _LONGEST_STEP).clip(1)
-        active = active[(step * score).sum(1) > (1e-6 if firth else 1e-10)]
+        active = active[(step * score).sum(1) > (1e-4 if firth else 1e-10)]
         if not len(active):
             break
     solution[active] = np.nan
