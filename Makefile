@@ -7,9 +7,9 @@ LOWEST := .venv/lowest
 SITE := import sysconfig; print(sysconfig.get_path('purelib'))
 # What the widget fetches from a CDN. Its test serves these copies instead.
 WIDGET_PACKAGES := @huggingface/transformers@4.3.2 onnxruntime-web@1.31.0-dev.20260914-8d85527a0
-TEST_NEEDS := .venv/installed-dev .venv/transformers-4 .venv/npm browser r
+TEST_NEEDS := .venv/installed-dev .venv/transformers-4 .venv/npm browser r calc
 
-.PHONY: app demo starter cards catalogue test test-lowest lint browser r
+.PHONY: app demo starter cards catalogue test test-lowest lint browser r calc
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -65,6 +65,12 @@ r:
 	@command -v Rscript >/dev/null \
 	  || (apt-get update -qq && apt-get install -y -qq --no-install-recommends r-base-core) >/dev/null \
 	  || echo "Install R to test the exported script."
+
+# A workbook is saved by LibreOffice, and read back.
+calc:
+	@command -v soffice >/dev/null \
+	  || (apt-get update -qq && apt-get install -y -qq --no-install-recommends libreoffice-calc-nogui) >/dev/null \
+	  || echo "Install LibreOffice to test a workbook that it has saved."
 
 # The oldest transformers that a published model supports. Its tests put this first on the path.
 .venv/transformers-4: tests/transformers-4.txt | $(BIN)/python

@@ -27,7 +27,7 @@ truth: dict[str, str] = {}  # each answer's code, by its id
 pools = defaultdict(list)
 for row in starter_corpus().rows:
     parts = re.fullmatch(r"(.{15,}?[.,]) (.{15,})", row.text)
-    if row.split in ("dev", "test") and parts and len(row.text) < 170:
+    if row.split == "test" and parts and len(row.text) < 200:
         pools[row.label[0]].append((parts[1], parts[2], row.label))
 
 
@@ -56,7 +56,8 @@ def questionnaire() -> pd.DataFrame:
     joy = 0.2 * explicit + 0.6 * implicit * explicit + 0.7 * generator.normal(size=PEOPLE)
     scales = {"explicit": 4 + explicit, "wellbeing": 4.5 + joy}
     table = pd.DataFrame({name: values.clip(1, 7).round(1) for name, values in scales.items()})
-    table.loc[[17, 58], "wellbeing"] = -9
+    table = table.astype(str).replace(r"\.", ",", regex=True)
+    table.loc[[17, 58], "wellbeing"] = "-9"
     return pd.concat([pd.DataFrame({"VP": 101 + np.arange(PEOPLE)}), table], axis=1)[:-1]
 
 
@@ -87,7 +88,7 @@ def main() -> None:
     fill(study, "cem", adjudicate=True)
     study.add(FOLDER / "export_late.csv").add(FOLDER / "export_post.csv", wave="post")
     study.exclude([104, 133], reason="failed the attention check").remove(120)
-    fill(study, "anna_more", sample_people=50)
+    fill(study, "anna_more", sample_people=60)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-from pathlib import Path
 
 import openpyxl
 import pyreadstat
@@ -86,12 +85,12 @@ def code_blind(page, store, codes):
     page.keyboard.type("s")
     for _ in range(38):
         page.keyboard.type(codes[store.answer(on_desk(page)).id].lower())
-    expect(page.get_by_text("This list is done")).to_be_visible()
+    expect(page.get_by_text("You have skipped answers")).to_be_visible()
+    expect(page.get_by_text("This list is done")).to_be_hidden()
     expect(page.locator("#saved")).to_contain_text("Saved")
     assert sent and not [r.url for r in sent if re.search(r"\b[ALMF][1-5]\b|\d%|0\.\d", r.text())]
 
-    press(page, "Back to the lists", "link")
-    open_list(page, "Answers that you skipped")
+    press(page, "Code the skipped", "link")
     assert on_desk(page) == skipped
     page.locator("[data-code=F2]").click()
     expect(page.locator("#saved")).to_contain_text("Saved")
@@ -109,7 +108,7 @@ def disagree_and_decide(page, store, first):
     page.keyboard.type("l2")
     expect(page.locator("#saved")).to_contain_text("Saved")
     name_coder(page, "Cem")
-    open_list(page, "Disagreements to decide")
+    press(page, "Show them to me")
     expect(page.locator(".codings li")).to_have_text([f"M4 Anna {MARKUP}", "L2 Ben"])
     page.keyboard.type("sul3")  # pass it over, come back, and decide
     expect(page.locator("#saved")).to_contain_text("Saved")
@@ -241,7 +240,7 @@ def test_improving_the_model_keeps_the_human_codes(page, model, tmp_path):
             page.goto(f"{enter(page, link)}improve")
             expect(page.get_by_role("button", name="Train", exact=True)).to_be_disabled()
             for answer in list(store.answers())[:126] + [store.answer(n) for n in held_out]:
-                store.log.record(answer.number, "Anna", codes[answer.id], blind=True)
+                store.log.record(answer.number, "Anna", codes[answer.id])
             before, (old,) = store.log.standing(), store.current_runs()
             page.reload()
             press(page, "Train")
@@ -254,5 +253,5 @@ def test_improving_the_model_keeps_the_human_codes(page, model, tmp_path):
             press(page, "Code the study with it")
             expect(page.locator(".list tbody tr").first).to_contain_text("study 20")
         (new,) = store.current_runs()
-        assert new.model != old.model and Path(new.location).parent == tmp_path / "OMT" / "models"
+        assert new.model != old.model and (tmp_path / "OMT" / "models" / new.name).is_dir()
         assert store.log.standing() == before and not store.uncoded()

@@ -23,11 +23,11 @@ def lab(tmp_path):
     Study.read(table).save(tmp_path / "lab.omt").close()
     with studies.open_study(tmp_path / "lab.omt") as study:
         for number, code in enumerate(("M4", "M4", "A1", "L2", "F1"), 1):
-            study.store.record(number, "Anna", code)
+            study.store.log.record(number, "Anna", code)
         for number in (4, 5):
-            study.store.record(number, "Ben", "F5")
-        study.store.record(4, "Cem", "L4", "adjudication")
-        study.store.record(6, "Lea", "A2")
+            study.store.log.record(number, "Ben", "F5")
+        study.store.log.record(4, "Cem", "L4", "adjudication")
+        study.store.log.record(6, "Lea", "A2")
         yield study
 
 
@@ -60,7 +60,7 @@ def test_a_damaged_or_newer_wording_is_explained_and_kept(tmp_path, content):
 def test_practice_offers_settled_answers_and_none_of_her_blind_sample(lab):
     assert set(practice.offered(lab, "lea")) == {1, 2, 3, 4}
     sampling.draw_answers(lab.store, 7, seed=1)
-    lab.store.record(2, "Lea", "M4")
+    lab.store.log.record(2, "Lea", "M4")
     assert practice.draw(lab, "Lea") == [2]
     for number in (1, 5, 7):
         with pytest.raises(OmtError, match="no longer open"):
@@ -68,7 +68,7 @@ def test_practice_offers_settled_answers_and_none_of_her_blind_sample(lab):
 
 
 def test_she_is_judged_on_what_the_lab_settled(lab):
-    lab.store.record(7, "Anna", "M")
+    lab.store.log.record(7, "Anna", "M")
     assert practice.reveal(lab, "Lea", 7, "M2") == ("M", "M")
     assert practice.reveal(lab, "Lea", 7, "0") == ("0", "M")
     assert practice.reveal(lab, "Lea", 1, "M") == ("M", "M4")
@@ -76,7 +76,7 @@ def test_she_is_judged_on_what_the_lab_settled(lab):
 
 
 def test_a_round_of_practice_ends_with_her_agreement_and_stores_nothing(page, lab, tmp_path):
-    before, hers = lab.store.history(), {1: "F4", 2: "F4", 3: "A1", 4: "L4"}
+    before, hers = lab.store.log.history(), {1: "F4", 2: "F4", 3: "A1", 4: "L4"}
     with app(tmp_path, lab.path, "--port", free_port()) as (_, link):
         page.goto(link)
         name_coder(page, "Lea")
@@ -96,7 +96,7 @@ def test_a_round_of_practice_ends_with_her_agreement_and_stores_nothing(page, la
         cells = page.locator(".confusions td")
         expect(cells).to_contain_text(["F4", "M4", "2"])
         assert cells.count() == 3
-    assert lab.store.history() == before
+    assert lab.store.log.history() == before
 
 
 def test_the_desk_explains_the_codes_in_the_labs_wording(page, lab, tmp_path):

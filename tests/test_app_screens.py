@@ -84,7 +84,7 @@ def test_a_double_tap_gives_one_code(page, example, tap):
         page.clock.run_for(pause)
     expect(page.locator("#saved")).to_contain_text("Saved")
     assert page.locator("#count").inner_text().startswith("2 of")
-    assert len(example.store.history()) == 2
+    assert len(example.store.log.history()) == 2
 
 
 def test_answers_by_person_and_the_place_in_the_list(page, example):
@@ -108,7 +108,7 @@ def test_answers_by_person_and_the_place_in_the_list(page, example):
 
 
 def test_the_download_follows_the_chosen_count(page, example):
-    example.store.record(1, "Anna", "F3")
+    example.store.log.record(1, "Anna", "F3")
     page.goto(f"{page.url}results/people")
     page.get_by_label("Count").select_option("human")
     content = downloaded(page, page.get_by_role("link", name="Excel")).read_bytes()
@@ -121,7 +121,7 @@ def test_nothing_spills_over_on_a_tablet(page, example, language):
     store, url = example.store, page.url
     for answer in store.listed(sampling.draw_people(store, 8, seed=1).chances):
         code = answer.runner_up if answer.number % 5 == 0 else answer.code
-        store.record(answer.number, "Anna", code or "0", sample=1, blind=True)
+        store.log.record(answer.number, "Anna", code or "0", sample=1)
     with page.expect_navigation():
         press(page, language)
     for tab in ("comparisons", "agreement", "distributions", "people"):

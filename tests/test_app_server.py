@@ -28,8 +28,9 @@ EXPORT = ROOT / "examples" / "two_waves.csv"
 SAVED = ROOT / "tests" / "saved"
 FETCH = {"X-Requested-With": "fetch"}
 MARKUP = "<script>alert(1)</script>"
-TABS = ("verdict", "comparisons", "agreement", "distributions", "people", "downloads")
+TABS = ("verdict", "comparisons", "agreement", "distributions", "people", "downloads", "hypotheses")
 SCREENS = (
+    *("people", "waves", "variables", "coders"),
     *("", "model", "answers", "answers/1", "coding", "coding/all?coder=anna", "improve", "delete"),
     *("results", *(f"results/parts/{tab}" for tab in TABS)),
 )
@@ -164,7 +165,7 @@ def test_clicked_columns_may_have_commas_and_waves(client, workspace):
 
 
 def test_late_participants_join_a_study(client, workspace):
-    _, study = imported(client, workspace, "id,text,code\n1,eins,A1\n")
+    _, study = imported(client, workspace, "id,text,code\n1,eins,A1\n", coder="Anna")
     url = upload(
         client, "id,text\n1,eins\n2,zwei\n", url=f"/import/?into={study_key(study.path)}"
     ).location
@@ -173,7 +174,7 @@ def test_late_participants_join_a_study(client, workspace):
 
 
 def test_a_study_file_can_be_downloaded_and_uploaded(client, workspace):
-    url, study = imported(client, workspace, "id,text,code\n1,eins,A1\n")
+    url, study = imported(client, workspace, "id,text,code\n1,eins,A1\n", coder="Anna")
     upload(client, client.get(f"{url}file").data, "copy.omt")
     assert Study.open(workspace.folder / "copy.omt").answers().equals(study.answers())
 
@@ -275,8 +276,11 @@ def test_an_act_sent_twice_is_saved_once_and_undo_keeps_to_its_list(client, work
     store = Study.open(workspace.studies()[0]).store
     client.post(f"{url}coding/draw/random", data={"size": 5})
     outside = min(set(range(1, 9)) - store.samples()[0].chances.keys())
+    ticket = client.get(f"{url}coding/all/next?coder=Anna&first={outside}").json["items"][0][
+        "ticket"
+    ]
     for name in ("Anna", "anna"):
-        client.post(f"{url}coding/all/record?coder={name}", data={"answer": outside, "code": "M4"})
+        client.post(f"{url}coding/all/record?coder={name}", data={"answer": ticket, "code": "M4"})
     assert client.post(f"{url}coding/1/undo?coder=Anna").status_code == 422
     assert len(store.log.history()) == 1
     assert client.post(f"{url}coding/all/undo?coder=Anna").json["answer"] == outside

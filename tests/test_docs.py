@@ -3,18 +3,27 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import docx
+import pandas as pd
 import pyreadstat
 import pytest
 
 from conftest import ROOT
-from omt import load
+from omt import Study, load
 
 
 def blocks(page, language):
     text = (ROOT / "docs" / page).read_text("utf-8")
     return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+
+
+def filled(path):
+    sheets = pd.read_excel(path, None, dtype=str)
+    return sheets.get("blind", sheets.get("disputed"))[["id", "text", "code"]].to_numpy()
 
 
 @pytest.fixture
@@ -35,13 +44,29 @@ def test_the_tutorial_by_commands_and_in_python(omt, project):
         pyreadstat.read_sav(f"runs/{way}/persons.sav")[0] for way in ("study", "python")
     )
     assert by_commands.equals(in_python)
-    assert list(by_commands.groupby(["Gruppe", "wave"]).size()) == [15] * 4
-    codings = names["study"].codings()
-    assert list(codings["coder"].unique()) == ["anna", "ben", "cem"]
-    assert codings.query("design == 'random'")["id"].nunique() == 200
-    assert (names["study"].answers()["source"] == "human").sum() == 200
-    found = names["estimates"].query("quantity == 'difference' and wave == '2'").iloc[0]
-    assert (found.group, found.status, found.estimate > 0.1) == ("Coaching", "corrected", True)
+    assert len(by_commands) == 2 * 109 and (by_commands["excluded"] != "").sum() == 5
+    given = [
+        (coder.partition("_")[0], text, code)
+        for coder in ("anna", "ben", "cem", "anna_more")
+        for id, text, code in filled(f"examples/coaching/{coder}.xlsx")
+        if not id.startswith("120_")
+    ]
+    for way in ("study", "python"):
+        with Study.open(f"runs/{way}/coaching.omt") as study:
+            texts, codings = study.answers().set_index("id")["text"], study.codings()
+            held = [
+                (c.coder, c.earlier_text or texts[c.id], c.given_code) for c in codings.itertuples()
+            ]
+            assert sorted(held) == sorted(given)
+    found = names["estimates"].query("quantity == 'change_difference'").iloc[0]
+    assert (found.group, found.status, found.low > 0) == ("Coaching", "corrected", True)
+    product = names["table"].iloc[-1]
+    assert product.status == "corrected" and product.estimate > 0
+    for way in ("study", "python"):
+        last = docx.Document(f"runs/{way}/table.docx").tables[0].rows[-1]
+        assert f"{product.estimate:.2f}" in [cell.text for cell in last.cells]
+    done = subprocess.run([sys.executable, "runs/study/osf/reproduce.py"], capture_output=True)
+    assert done.stdout.count(b"is reproduced") == 2
     assert Path("runs/study/estimates.png").exists()
     report = Path("runs/study/report.html").read_text("utf-8")
     for part in (load("runs/demo").about.hash, "model-written", "not a validated instrument"):

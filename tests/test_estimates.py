@@ -127,7 +127,7 @@ def test_late_participants_are_left_out_until_a_sample_covers_them(tmp_path):
     lab.ids = list(lab.truth)
     lab.study.add(tmp_path / "all.csv")
     assert row(lab.study.estimate(), "rate").status == "unsupported"
-    assert "300 answers came after" in notes(lab) and "omt review --sample 150." in notes(lab)
+    assert "300 answers came after" in notes(lab) and "omt review --sample 150 " in notes(lab)
     lab.sample(150, seed=1)
     validation = estimate(lab.store).validation
     chances = validation.design.chances

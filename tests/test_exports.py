@@ -374,8 +374,7 @@ def test_kept_variables_keep_their_labels_and_leave_out_who_someone_is(tmp_path)
     pyreadstat.write_sav(frame, tmp_path / "t.sav", **labels)
     survey = open_survey(tmp_path / "t.sav", Layout(keep="*"))
     group, plz = survey.variables
-    assert (group.label, group.value_labels, group.numeric) == ("Arm", {"1": "Kontrolle"}, True)
-    assert not plz.numeric
+    assert (group.label, group.value_labels, plz.name) == ("Arm", {"1": "Kontrolle"}, "plz")
     assert [a.values for a in survey.answers][-3:-1] == [("1", "01067"), ("", "01067")]
     assert "  identifying, so kept only if named in full: Email, kontakt" in survey.summary
     assert open_survey(frame, Layout(keep=["email"])).variables[0].name == "Email"

@@ -37,6 +37,7 @@ def test_saved_formats_still_open(record, omt):
     for person, before in zip(
         read_csv(Path("persons.csv")), read_csv(record.with_name("persons.csv")), strict=True
     ):
+        assert set(person.pop("flag").split()) >= set(before.pop("flag").split())
         assert person.items() >= before.items()
 
 

@@ -43,7 +43,7 @@ def test_the_methods_say_what_was_done(lab):
         "450 answers to the Operant Motive Test (OMT; Kuhl & Scheffer, 1999) from 30 people",
         "by 2 human coders",
         "a simple random sample of 100 answers",
-        "not coded blind",
+        "because the model was unsure",
         "inclusion probability of 1",
         "between two coders was Cohen's kappa = 1.00",
         "prediction-powered inference",
@@ -57,8 +57,8 @@ def test_the_methods_say_what_was_done(lab):
 
 
 def test_codes_given_in_sight_of_the_models_are_not_called_blind(lab):
-    lab.code(sampling.draw_answers(lab.store, 60, 0).chances)
-    assert "for 60 of these, the model's code may have been in sight" in lab.study.methods()
+    lab.code(sampling.draw_answers(lab.store, 60, 0).chances, sight="possible")
+    assert "for 60 of these, another code may have been in sight" in lab.study.methods()
     assert "blind" not in lab.study.methods()
 
 
@@ -89,7 +89,7 @@ def test_the_report_opens_with_its_verdict_and_fits_a_printed_page(page, tmp_pat
         page.emulate_media(media="print")
         page.goto((tmp_path / "r.html").as_uri())
         assert verdict in page.locator("section").first.inner_text()
-        assert page.locator("svg").count() == 2 and page.locator(".matrix").count() == 3
+        assert page.locator("svg").count() == 2 and page.locator(".matrix").count() == 4
         assert page.evaluate("document.documentElement.scrollWidth") <= 658
         assert not re.search(r"antwort nummer|\bp1\b|\bNone\b|\bnan\b", page.inner_text("body"))
 

@@ -23,7 +23,7 @@ def reviewed(omt, coded):
 
 
 def test_review_round_trip_agreement_and_further_training(omt, coded, model):
-    omt("review", "coded.csv", "--output", "r.xlsx", "--below", 1, "--sample", 60)
+    omt("review", "coded.csv", "--output", "r.xlsx", "--below", 1, "--sample", 60, "--suggestions")
     book = openpyxl.load_workbook("r.xlsx")
     assert next(book["blind"].values) == ("id", "text", "code")
     assert book["blind"].data_validations.dataValidation[0].formula1 == f'"{",".join(CODES)}"'
@@ -129,7 +129,9 @@ def test_renamed_sheets_are_still_read(omt, reviewed):
     assert (result["n"], result["kappa"], result["blind_sample"]) == (30, 1, True)
 
 
-def test_a_code_typed_over_the_suggestion_is_reported(omt, reviewed):
+def test_a_code_typed_over_the_suggestion_is_reported(omt, coded):
+    omt("review", "coded.csv", "--output", "r.xlsx", "--below", 1, "--suggestions")
+    fill("r.xlsx", "blind", lambda id: coded[id]["code"])
     book = openpyxl.load_workbook("r.xlsx")
     row = next(row for row in book["doubtful"].iter_rows(min_row=2) if not row[2].value)
     row[3].value = "A1" if row[3].value != "A1" else "A2"
@@ -169,7 +171,8 @@ def test_agreement_never_passes_doubtful_answers_off_as_a_sample(omt, reviewed):
 
 def test_a_later_sample_is_drawn_from_reviewed_answers_too(omt, reviewed):
     for name in ("coded", "fixed"):
-        omt("review", f"{name}.csv", "--output", f"{name}.xlsx", "--seed", 1, "--below", 1)
+        options = ("--seed", 1, "--below", 1, "--coder", "ben")
+        omt("review", f"{name}.csv", "--output", f"{name}.xlsx", *options)
     before, after = (openpyxl.load_workbook(f"{name}.xlsx") for name in ("coded", "fixed"))
     assert list(before["blind"].values) == list(after["blind"].values)
     assert not {row[0] for row in after["doubtful"].values} & set.union(*reviewed)

@@ -221,6 +221,6 @@ def test_a_saved_study_keeps_its_notes_and_takes_more_answers(version, tmp_path)
         )
     with Study.open(path) as study:
         assert study.answers()[:-1].astype(str).equals(answers.astype(str))
-        assert set(warnings) <= set(study.warnings)
+        assert {w for w in warnings if not w.startswith("Excluded")} <= set(study.warnings)
     with closing(sqlite3.connect(path)) as connection:
         assert connection.execute("PRAGMA user_version").fetchone() == (2,)

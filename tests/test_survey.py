@@ -219,4 +219,4 @@ def test_a_dash_for_an_answer_is_empty(omt, model, tmp_path):
     omt("code", "t.csv", "--model", model, "--output", "c.csv")
     rows = read_csv(tmp_path / "c.csv")
     assert [bool(row["code"]) for row in rows] == [False, False, True, True]
-    assert (rows[1]["text"], rows[1]["flag"]) == ("? ...", "empty")
+    assert (rows[1]["text"], rows[1]["flag"]) == ("? ...", "empty excluded")

@@ -88,8 +88,10 @@ def test_a_study_a_table_and_python_give_the_same_scores(omt, study, model):
     assert len({Path(f"{name}.csv").read_text() for name in ("table", "study", "python")}) == 1
     assert list(python.scores().columns) == list(read_csv(Path("study.csv"))[0])
     assert Study.read(python.answers()).scores().equals(python.scores())
-    with pytest.raises(OmtError, match="'wave' is unknown"):
+    with pytest.raises(OmtError, match="'Welle' is a column"):
         Study.read(export(), wave="Welle")
+    with pytest.raises(OmtError, match="'waves' is unknown"):
+        Study.read(export(), waves="Welle")
 
 
 def two_coders(omt, source):
@@ -137,9 +139,9 @@ def test_late_participants_and_another_model_keep_human_codes(omt, study, model,
     export(range(8, 0, -1)).to_csv("all.csv", index=False)
     export([9]).to_csv("late.csv", index=False)
     shown = omt("code", "all.csv", "--model", model, "--output", "s.omt", *OPTIONS, "--overwrite")
-    assert "Added 12 answers to the 36" in shown.err
+    assert "New: 2 people and 12 answers. Known: 6 people" in shown.err
     omt("code", "late.csv", "--output", "s.omt", *OPTIONS)
-    assert "has yet to code 6 answers" in omt("score", "s.omt", "--output", "p.csv").err
+    assert not study.store.uncoded()
     omt("code", "s.omt", "--model", other)
     answers = study.answers()
     assert set(answers["model"]) == {f"sha256:{load(other).about.hash}"}
@@ -149,13 +151,12 @@ def test_late_participants_and_another_model_keep_human_codes(omt, study, model,
 
 def test_another_study_is_not_mixed_in(omt, study):
     before = Path("s.omt").read_bytes()
-    export([9, 1]).replace({"Chef": "Kind"}, regex=True).replace({"VP": {9: 10}}).to_csv("o.csv")
-    omt("code", "o.csv", "--output", "s.omt", *OPTIONS, fails="row 4: The answer '1_1_2' has")
+    export([9, 8]).replace({"VP": {9: 1, 8: 2}}).to_csv("o.csv")
+    for options in ((), ("--overwrite",)):
+        omt("code", "o.csv", "--output", "s.omt", *OPTIONS, *options, fails="has another text")
     export([7]).query("Welle == 1").drop(columns="Welle").to_csv("flat.csv", index=False)
-    omt("code", "flat.csv", "--output", "s.omt", *COLUMNS, fails="has waves")
+    omt("code", "flat.csv", "--output", "s.omt", *COLUMNS, fails="--wave NAME")
     assert Path("s.omt").read_bytes() == before
-    omt("code", "o.csv", "--output", "s.omt", *OPTIONS, "--overwrite")
-    assert len(Study.open("s.omt").answers()) == 12
 
 
 def test_coding_reports_progress_and_resumes_after_a_cancel(study, untrained, monkeypatch):

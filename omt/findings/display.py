@@ -75,4 +75,11 @@ def _table(figures: Sequence[Figure], language: Language, in_app: bool) -> Figur
 
 
 def figure_tables(figures: Sequence[Figure], language: Language, in_app: bool) -> list[FigureTable]:
-    return [_table(own, language, in_app) for own in by_topic(figures).values()]
+    """A topic with no figure at all is left out, once an earlier table has given the reason."""
+    tables, said = [], set[Message | None]()
+    for own in by_topic(figures).values():
+        notes = {figure.note for figure in own}
+        if not notes <= said or any(f.model or f.human or f.result for f in own):
+            tables.append(_table(own, language, in_app))
+        said |= notes
+    return tables

@@ -71,7 +71,7 @@ def _model(evidence: Evidence) -> Iterator[Message]:
             "{count} were coded automatically with omt-coder, which follows Villatoro-Tello et al. "
             "(2021).",
             n=guessed,
-            count=Message("All") if guessed == evidence.size > 1 else guessed,
+            count=Message("All answers") if guessed == evidence.size > 1 else guessed,
         )
     for run in evidence.runs:
         data = run.training_data

@@ -9,7 +9,7 @@ from omt.files.variables import Variable
 from omt.findings.cases import FEWEST_CODED
 from omt.findings.evidence import TARGETS, Evidence, needed_for, targets_of
 from omt.findings.person_data import PersonData
-from omt.findings.validation import TOLERANCE, Validation, frames, redraw, validate
+from omt.findings.validation import TOLERANCE, Validation, frames, redraw, training_note, validate
 from omt.findings.variables import Values
 from omt.messages import Message, Plural
 from omt.scheme import CODES, MOTIVES
@@ -132,7 +132,7 @@ def people_data(evidence: Evidence) -> tuple[PersonData, list[Message]]:
         strata=strata[person],
         labels={column_of(own): own.label for own in evidence.contents.variables if own.label},
     )
-    notes = [redraw(validation)] if is_late else []
+    notes = [redraw(validation)] if is_late else training_note(validation) if sampled.any() else []
     if skipped.any():
         notes.append(
             Plural(

@@ -221,19 +221,21 @@ def _gaps(validation: Validation) -> list[Message]:
     return notes
 
 
+def training_note(validation: Validation) -> list[Message]:
+    note = Message(
+        "The model was trained on {n} of the sample's answers, which would hide its errors. So the "
+        "estimates rest on the human codes alone.",
+        n=validation.seen,
+    )
+    return [note] if validation.seen and not validation.uses_model else []
+
+
 def caveats(validation: Validation) -> list[Message]:
     """What a reader of the estimates must know about the human codes behind them."""
     notes = _gaps(validation)
     if validation.kind == "none":
         notes += [unfinished_note(each) for each in validation.unfinished[:1] if each.coded]
-    if validation.seen and not validation.uses_model:
-        notes.append(
-            Message(
-                "The model was trained on {n} of the sample's answers, which would hide its "
-                "errors. So the estimates rest on the human codes alone.",
-                n=validation.seen,
-            )
-        )
+    notes += training_note(validation)
     if not all(each.sample.recorded for each in validation.samples):
         notes.append(
             Message(

@@ -135,6 +135,13 @@ class _Placer:
         by_wave = defaultdict(list)
         for row in self.survey.answers:
             by_wave[row.wave].append(row)
+        if self.how.wave in self.survey.table.keys:
+            raise OmtError(
+                "{name!r} is a column of {path}, and no wave's name.",
+                Remedy("Give it as --wave-column.", "Mark that column as the wave."),
+                name=self.how.wave,
+                **self._names,
+            )
         if self.how.wave and len(by_wave.keys() - {""}) > 1:
             raise OmtError(
                 "{path} has several waves of its own.",

@@ -64,7 +64,7 @@ def _back_up(path: Path) -> Message:
 
 def save_as(store: Store, path: Path, overwrite: bool) -> list[Message]:
     check_target(path, overwrite)
-    notes = [] if is_blank(path) else [_back_up(path)]
+    notes = [_back_up(path)] if overwrite and not is_blank(path) else []
     if not store.database.write_to(path, replace=bool(notes)):  # another process was quicker
         check_target(path, overwrite=False)
     return notes
