@@ -421,7 +421,7 @@ class Study(OpenStudy):
         overwrite: bool = False,
     ) -> "DataFrame":
         """A row for each term of a formula such as "joy ~ M * explicit + age"."""
-        job = partial(hypotheses.regress, self, formula, logistic)
+        job = partial(hypotheses.regress, self, formula, logistic, language)
         result = self._finding(job, output, language, overwrite, plot)
         if plot:
             hypotheses.save_plot(result.found, Path(plot), language)
@@ -439,7 +439,7 @@ class Study(OpenStudy):
         overwrite: bool = False,
     ) -> "DataFrame":
         """A row for each path and effect of a simple mediation."""
-        job = partial(hypotheses.mediate, self, outcome, predictor, mediator, covariates)
+        job = partial(hypotheses.mediate, self, outcome, predictor, mediator, covariates, language)
         return as_frame(self._finding(job, output, language, overwrite).rows)
 
     def describe(
@@ -451,7 +451,7 @@ class Study(OpenStudy):
         overwrite: bool = False,
     ) -> "DataFrame":
         """A row for each mean, SD and correlation of these scores and variables."""
-        job = partial(hypotheses.describe, self, names)
+        job = partial(hypotheses.describe, self, names, language)
         return as_frame(self._finding(job, output, language, overwrite).rows)
 
     def agreement(
@@ -484,7 +484,7 @@ class Study(OpenStudy):
         """A methods paragraph for a paper, followed by its references."""
         found, fitted = (
             findings.verdict(self, by, against).found,
-            reports.regressions(self, formulas),
+            reports.regressions(self, formulas, language),
         )
         return "\n\n".join(reports.methods(found, language, fitted))
 

@@ -82,6 +82,32 @@ def watched_page(page):
     assert not faults
 
 
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    """One app for all, with its folder and its start link."""
+    root = tmp_path_factory.mktemp("app")
+    with app(root, "--port", free_port()) as (_, link):
+        yield root / "OMT", link
+
+
+@pytest.fixture
+def show(served, page, request):
+    """Puts a study into the app's folder, and opens its overview. Returns the saved study."""
+    folder, link = served
+
+    def opened(study):
+        for earlier in folder.glob("*.omt"):
+            earlier.unlink()
+        study.save(folder / "study.omt")
+        request.addfinalizer(study.close)
+        page.goto(link)
+        press(page, "study", "link")
+        page.wait_for_url("**/studies/*/")
+        return study
+
+    return opened
+
+
 def unipark_export(path, people=20, pictures=7):
     """With two free-text demographics before the answers. Returns each answer's intended code."""
     import tiny

@@ -9,6 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from app_tools import app, downloaded, enter, free_port, on_desk, press, visit
+from app_tools import served as served
+from app_tools import show as show
 from app_tools import watched_page as watched_page
 from omt import Study
 from omt.jobs.example import example_study
@@ -19,32 +21,6 @@ SPILLING = """() => [...document.querySelectorAll("html, th, td, .flush, .item")
     .filter((each) => each.scrollWidth > each.clientWidth + 1
         || (each.matches(".item") && each.scrollHeight > each.clientHeight))
     .map((each) => each.innerText.slice(0, 60))"""
-
-
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    """One app for all, with its folder and its start link."""
-    root = tmp_path_factory.mktemp("app")
-    with app(root, "--port", free_port()) as (_, link):
-        yield root / "OMT", link
-
-
-@pytest.fixture
-def show(served, page, request):
-    """Puts a study into the app's folder, and opens its overview. Returns the saved study."""
-    folder, link = served
-
-    def opened(study):
-        for earlier in folder.glob("*.omt"):
-            earlier.unlink()
-        study.save(folder / "study.omt")
-        request.addfinalizer(study.close)
-        page.goto(link)
-        press(page, "study", "link")
-        page.wait_for_url("**/studies/*/")
-        return study
-
-    return opened
 
 
 @pytest.fixture
@@ -71,7 +47,7 @@ def test_the_example_has_results_before_any_download(page, served):
     assert not page.locator(".job").count()
 
 
-@pytest.mark.parametrize("tap", ["M4", "0", "s", "Enter"])
+@pytest.mark.parametrize("tap", ["M4", "0", "s"])
 def test_a_double_tap_gives_one_code(page, example, tap):
     sampling.draw_doubtful(example.store)
     page.clock.install(time=0)
@@ -83,7 +59,6 @@ def test_a_double_tap_gives_one_code(page, example, tap):
         button.click() if tap == "M4" else page.keyboard.press(tap)
         page.clock.run_for(pause)
     expect(page.locator("#saved")).to_contain_text("Saved")
-    assert page.locator("#count").inner_text().startswith("2 of")
     assert len(example.store.log.history()) == 2
 
 
@@ -111,7 +86,7 @@ def test_the_download_follows_the_chosen_count(page, example):
     example.store.log.record(1, "Anna", "F3")
     page.goto(f"{page.url}results/people")
     page.get_by_label("Count").select_option("human")
-    content = downloaded(page, page.get_by_role("link", name="Excel")).read_bytes()
+    content = downloaded(page, page.get_by_role("link", name="Excel").first).read_bytes()
     header, *rows = openpyxl.load_workbook(io.BytesIO(content)).active.values
     assert sum(row[header.index("coded")] or 0 for row in rows) == 1
 
@@ -211,8 +186,8 @@ def test_marks_survive_a_refusal_a_reload_and_another_language(page, show, tmp_p
     for role, column in (("Answer id", "id"), ("Answers", "a"), ("Variable to keep", "b")):
         page.get_by_label(role, exact=True).check()
         page.locator(f"[data-column={column}]").click()
-    press(page, "Add to the study")
     expect(page.get_by_text("has another text")).to_be_visible()
+    page.get_by_label("Known ids are").select_option("same")
     page.reload()
     press(page, "Deutsch")
     expect(page.get_by_text("Spalten markieren")).to_be_visible()

@@ -103,7 +103,7 @@ def test_variables_are_joined_settled_and_dropped(page, show):
     mood.get_by_label("Kind").select_option("number")
     mood.get_by_role("button", name="Save").click()
     expect(mood).to_contain_text("Numbers from 0 to 3")
-    assert study.scores()["mood"].isna().tolist() == [False] * 4 + [True] * 2
+    assert study.answers()["mood"][::5].isna().tolist() == [False] * 4 + [True] * 2
     mood.get_by_role("button", name="Drop").click()
     expect(mood).to_have_count(0)
 
@@ -241,9 +241,9 @@ def test_a_hypothesis_is_built_by_choosing_and_downloaded(page, show, tmp_path):
     page.get_by_role("combobox", name="Outcome").select_option("joy")
     page.get_by_role("combobox", name="Predictor").select_option("M")
     page.get_by_role("combobox", name="Moderator").select_option("age")
-    page.get_by_role("checkbox", name="Word count").check()
+    page.get_by_role("checkbox", name="group").check()
     press(page, "Test it")
-    found = study.regress("joy ~ M * age + words").set_index("term").loc["M:age"]
+    found = study.regress("joy ~ center(M) * center(age) + group").iloc[-1]
     expect(page.locator("#regression tr").last).to_contain_text(f"{found.p:.3f}"[1:])
     expect(page.locator(".slopes svg")).to_be_visible()
     table = downloaded(page, page.get_by_role("link", name="Word (APA)").first).read_bytes()

@@ -27,12 +27,6 @@ _ALL_FLAGS = FLAGS | {
     "disputed": Message("disputed"),
     "excluded": Message("Excluded"),
 }
-_COUNTS = {
-    "words": Message("Word count"),
-    "nicht": Message("Count of “nicht”"),
-    "given": Message("Answers given"),
-    "wave": Message("Wave"),
-}
 SOURCES = {"human": Message("Human"), "model": Message("Model"), "unknown": Message("Unknown")}
 LEVEL_FORMS = {
     "1": Message("positive, self-regulated"),
@@ -54,16 +48,6 @@ def capitalised(text: str) -> str:
 
 def full_name(label: str) -> str:
     return capitalised(say(name_of(label)))
-
-
-def score_name(name: str) -> str:
-    """Of a person score. Shares go by their column's name alone."""
-    is_count = not name.startswith(("share_", "per_answer_", "nonzero"))
-    return f"{full_name(name)} ({name})" if is_count else name
-
-
-def variable_name(name: str) -> str:
-    return say(_COUNTS[name]) if name in _COUNTS else name
 
 
 def cell_name(code: str) -> str:

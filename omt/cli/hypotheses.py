@@ -70,7 +70,7 @@ def regress(
     """A regression with motive scores on either side, corrected by a sample of whole people."""
     opened = studies.open_study(coded, columns)
     _run(
-        lambda study: hypotheses.regress(study, formula, logistic),
+        lambda study: hypotheses.regress(study, formula, logistic, language),
         *(opened, human, output, language, overwrite, plot),
     )
 
@@ -90,7 +90,7 @@ def mediate(
 ) -> None:
     """Simple mediation, corrected by a sample of whole people."""
     _run(
-        lambda study: hypotheses.mediate(study, outcome, predictor, mediator, covariates),
+        lambda study: hypotheses.mediate(study, outcome, predictor, mediator, covariates, language),
         *(studies.open_study(coded, columns), human, output, language, overwrite),
     )
 
@@ -107,7 +107,7 @@ def describe(
 ) -> None:
     """Means, SDs and intercorrelations, corrected by a sample of whole people."""
     _run(
-        lambda study: hypotheses.describe(study, names),
+        lambda study: hypotheses.describe(study, names, language),
         *(studies.open_study(coded, columns), human, output, language, overwrite),
     )
 

@@ -26,6 +26,7 @@ _PEOPLE_PER_COEFFICIENT = 5
 _FEWEST_EVENTS = 10  # expected in the sample, of a logistic regression's rarer outcome
 _MOST_COEFFICIENTS = 40
 _PART = re.compile(r"f(\d+)(?:\[(T\.)?(\d+)\])?")
+CENTRED = re.compile(r"center\((\w+)\)")
 _POWER = re.compile(r"I\((\w+(?:\(\w+\))?) \*\* ([23])\)")
 
 
@@ -161,7 +162,9 @@ class Equation:
             factor = self.formula.factors[int(place)]
             group = self._groups[factor][int(number)] if number else ""
             power = _POWER.fullmatch(factor)
-            shown = self.formula.written(power[1] if power else factor, self.cases.labels)
+            base = power[1] if power else factor
+            centred = CENTRED.fullmatch(base)  # the legend says so
+            shown = self.formula.written(centred[1] if centred else base, self.cases.labels)
             shown += "²³"[int(power[2]) - 2] if power else f" ({group})" * bool(number)
             names.append(self.formula.written(factor) + f"[{contrast}{group}]" * bool(number))
             labels.append(shown)

@@ -23,4 +23,4 @@ class PersonData:
     people: np.ndarray  # each row's person, numbered from 0
     sampled: np.ndarray  # the row is in the random sample of whole people, or everyone was coded
     strata: np.ndarray  # one for each person; within each, the sample is a simple random one
-    labels: Mapping[str, str]  # of kept variables, for tables
+    labels: Mapping[str, str]  # for tables

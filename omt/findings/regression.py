@@ -8,7 +8,7 @@ import numpy as np
 from omt.files.sheet import Sheet
 from omt.files.variables import Cell
 from omt.findings.cases import Cases, Sides, names_of
-from omt.findings.equation import Equation, version_of
+from omt.findings.equation import CENTRED, Equation, version_of
 from omt.findings.figures import Status
 from omt.findings.formula import parse
 from omt.findings.person_data import PersonData
@@ -150,6 +150,9 @@ def _legend(equation: Equation) -> list[Message]:
         for name in formula.names_in(*formula.factors)
         if name in cases.groups
     ]
+    centred = [found[1] for found in map(CENTRED.match, formula.factors) if found]
+    if names := [cases.labels.get(name) or name for name in formula.names_in(*centred)]:
+        notes.append(Message("Centred at the mean: {names}.", names=names))
     if equation.is_shifted and not equation.is_logistic:
         notes.append(Message("Standardised coefficients are effects at the variables' means."))
     return [*notes, *cases.pooling()]

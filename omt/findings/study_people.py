@@ -1,6 +1,6 @@
 """A study's people as `PersonData`, with the random sample of whole people that corrects them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,19 @@ from omt.findings.evidence import TARGETS, Evidence, needed_for, targets_of
 from omt.findings.person_data import PersonData
 from omt.findings.validation import TOLERANCE, Validation, frames, redraw, training_note, validate
 from omt.findings.variables import Values
-from omt.messages import Message, Plural
-from omt.scheme import CODES, MOTIVES
+from omt.messages import Language, Message, Plural
+from omt.scheme import CODES, MOTIVES, name_of
 from omt.study import people, variables
 from omt.study.persons import count_words
 
 _OURS = {*TARGETS, "words", "nicht", "given", "wave", "nonzero"}
+
+_COUNTS = {
+    "words": Message("Word count"),
+    "nicht": Message("Count of “nicht”"),
+    "given": Message("Answers given"),
+    "wave": Message("Wave"),
+}
 
 
 def column_of(variable: Variable) -> str:
@@ -98,7 +105,20 @@ def _design(evidence: Evidence, validation: Validation) -> tuple[np.ndarray, np.
     return sampled & (not is_late), strata, is_late
 
 
-def people_data(evidence: Evidence) -> tuple[PersonData, list[Message]]:
+def _label(name: str) -> Message | None:
+    """Of a count that every study has. Shares go by their column's name."""
+    if name in _COUNTS or name.startswith(("share_", "per_answer_", "nonzero")):
+        return _COUNTS.get(name)
+    return name_of(name)
+
+
+def _labels(evidence: Evidence, scores: Iterable[str], language: Language) -> dict[str, str]:
+    named = {name: own.text(language) for name in (*scores, *_COUNTS) if (own := _label(name))}
+    labels = {name: text[:1].upper() + text[1:] for name, text in named.items()}
+    return labels | {column_of(own): own.label for own in evidence.contents.variables if own.label}
+
+
+def people_data(evidence: Evidence, language: Language = "en") -> tuple[PersonData, list[Message]]:
     """With what a reader must know of the human scores."""
     people.check_named(evidence.store)
     evidence.check_anyone()
@@ -122,15 +142,16 @@ def people_data(evidence: Evidence) -> tuple[PersonData, list[Message]]:
 
     model, helps = guessed(evidence.guessed), validation.uses_model or not sampled.any()
     person = evidence.people[rows.first]
+    humans = rows.scores(targets_of(evidence.human_labels or CODES), human)
     data = PersonData(
         known=rows.known(),
         model=model,
         expected=guessed(evidence.predictions) if helps else pd.DataFrame(),
-        human=rows.scores(targets_of(evidence.human_labels or CODES), human),
+        human=humans,
         people=person,
         sampled=sampled[person],
         strata=strata[person],
-        labels={column_of(own): own.label for own in evidence.contents.variables if own.label},
+        labels=_labels(evidence, {*model, *humans}, language),
     )
     notes = [redraw(validation)] if is_late else training_note(validation) if sampled.any() else []
     if skipped.any():

@@ -30,9 +30,9 @@ Analysis = Regression | Description
 
 
 class Choices(NamedTuple):
-    """What a formula can name, with each variable's label."""
+    """What a formula can name, with their labels."""
 
-    scores: list[str]
+    scores: dict[str, str]
     variables: dict[str, str]
 
 
@@ -41,9 +41,9 @@ def _variables(study: OpenStudy, names: Sequence[str]) -> list[Variable]:
 
 
 def _data(
-    study: OpenStudy, formula: str = "", names: Sequence[str] = ()
+    study: OpenStudy, formula: str = "", names: Sequence[str] = (), language: Language = "en"
 ) -> tuple[PersonData, list[Message], list[Variable]]:
-    data, notes = people_data(Evidence(study.store))
+    data, notes = people_data(Evidence(study.store), language)
     available = [*names_of(data), *map(column_of, study.store.contents.variables)]
     used = _variables(study, list(parse(formula, available).names.values()) if formula else names)
     check_settled(study.store, used)
@@ -62,10 +62,13 @@ def variables_in(study: OpenStudy, formula: str) -> list[Variable]:
     return _data(study, formula)[2]
 
 
-def choices(study: OpenStudy) -> Choices:
-    data = _data(study)[0]
-    scores = [name for name in names_of(data) if name not in data.known]
-    return Choices(scores, {name: data.labels.get(name, name) for name in data.known})
+def choices(study: OpenStudy, language: Language) -> Choices:
+    data = _data(study, language=language)[0]
+    labels = {name: data.labels.get(name, name) for name in names_of(data)}
+    return Choices(
+        {name: label for name, label in labels.items() if name not in data.known},
+        {name: label for name, label in labels.items() if name in data.known},
+    )
 
 
 def describable(study: OpenStudy, names: Sequence[str]) -> list[str]:
@@ -75,20 +78,26 @@ def describable(study: OpenStudy, names: Sequence[str]) -> list[str]:
     return [name for name in names if name and name not in many]
 
 
-def formula_of(outcome: str, predictors: Sequence[str], moderator: str = "") -> str:
-    """The moderator is crossed with the first predictor."""
+def formula_of(study: OpenStudy, outcome: str, predictors: Sequence[str], moderator: str) -> str:
+    """The moderator is crossed with the first predictor. As numbers, both are centred."""
     if not outcome or not predictors:
         raise OmtError("Choose an outcome, and at least one predictor.")
-    left, crossed, *terms = (
-        name if name.isidentifier() or not name else f"`{name}`"
-        for name in (outcome, moderator, *dict.fromkeys(predictors))
-    )
-    first = f"{terms[0]} * {crossed}" if crossed else terms[0]
-    return f"{left} ~ " + " + ".join([first, *(term for term in terms[1:] if term != crossed)])
+    groups = _data(study)[0].known.select_dtypes("category")
+
+    def term(name: str, centred: bool = False) -> str:
+        quoted = name if name.isidentifier() else f"`{name}`"
+        return f"center({quoted})" if centred and name not in groups else quoted
+
+    crossed = list(dict.fromkeys(filter(None, (predictors[0], moderator))))
+    first = " * ".join(term(name, len(crossed) > 1) for name in crossed)
+    others = (term(name) for name in dict.fromkeys(predictors) if name not in crossed)
+    return f"{term(outcome)} ~ " + " + ".join([first, *others])
 
 
-def regress(study: OpenStudy, formula: str, logistic: bool | None = None) -> Result[Regression]:
-    data, notes, _ = _data(study, formula or "~")
+def regress(
+    study: OpenStudy, formula: str, logistic: bool | None = None, language: Language = "en"
+) -> Result[Regression]:
+    data, notes, _ = _data(study, formula or "~", language=language)
     found = regressions.regress(data, formula, logistic)
     return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
 
@@ -99,14 +108,18 @@ def mediate(
     predictor: str,
     mediator: str,
     covariates: str | Sequence[str] | None = None,
+    language: Language = "en",
 ) -> Result[Regression]:
-    data, notes, _ = _data(study, names=[outcome, predictor, mediator, *listed(covariates)])
+    names = [outcome, predictor, mediator, *listed(covariates)]
+    data, notes, _ = _data(study, names=names, language=language)
     found = mediation.mediate(data, outcome, predictor, mediator, listed(covariates))
     return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
 
 
-def describe(study: OpenStudy, names: str | Sequence[str]) -> Result[Description]:
-    data, notes, _ = _data(study, names=listed(names))
+def describe(
+    study: OpenStudy, names: str | Sequence[str], language: Language = "en"
+) -> Result[Description]:
+    data, notes, _ = _data(study, names=listed(names), language=language)
     found = descriptives.describe(data, listed(names))
     return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
 

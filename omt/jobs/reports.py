@@ -19,9 +19,9 @@ from omt.messages import Language
 from omt.study.persons import FEWEST_CODES
 
 
-def regressions(study: OpenStudy, formulas: Names) -> list[Regression]:
+def regressions(study: OpenStudy, formulas: Names, language: Language) -> list[Regression]:
     given = [formulas] if isinstance(formulas, str) else formulas or ()
-    return [hypotheses.regress(study, formula).found for formula in given]
+    return [hypotheses.regress(study, formula, language=language).found for formula in given]
 
 
 def methods(
@@ -48,7 +48,7 @@ def report(
     (check_output_file if outputs.is_word(path) else check_page)(
         path, study.source, overwrite=overwrite
     )
-    result, fitted = findings.verdict(study, by, against), regressions(study, formulas)
+    result, fitted = findings.verdict(study, by, against), regressions(study, formulas, language)
     found = result.found
     if outputs.is_word(path):
         parts = [*fitted, found.estimates, found.agreement, found.reliability]

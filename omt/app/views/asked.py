@@ -36,15 +36,16 @@ def _roles() -> tuple[str, list[str], str]:
 
 
 def formulas() -> list[str]:
-    return [hypotheses.formula_of(*_roles())] if request.args.get("outcome") else []
+    return [hypotheses.formula_of(study(), *_roles())] if request.args.get("outcome") else []
 
 
 def regression() -> Result[hypotheses.Regression]:
-    return hypotheses.regress(study(), hypotheses.formula_of(*_roles()))
+    formula = hypotheses.formula_of(study(), *_roles())
+    return hypotheses.regress(study(), formula, language=language())
 
 
 def description() -> Result[hypotheses.Description]:
     outcome, predictors, moderator = _roles()
     return hypotheses.describe(
-        study(), hypotheses.describable(study(), [outcome, *predictors, moderator])
+        study(), hypotheses.describable(study(), [outcome, *predictors, moderator]), language()
     )

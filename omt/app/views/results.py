@@ -73,7 +73,7 @@ def _tested() -> dict[str, Any]:
 @pages.get("/parts/hypotheses")
 def hypotheses() -> str:
     """A choice that cannot be tested leaves the form in place."""
-    choices, shown = tests.choices(study()), dict[str, Any](result=None, problem=None)
+    choices, shown = tests.choices(study(), language()), dict[str, Any](result=None, problem=None)
     try:
         shown |= _tested() if asked.formulas() else {}
     except OmtError as error:
