@@ -201,6 +201,11 @@ class Study(OpenStudy):
             roster.change_waves(self, roster.listed(order), rename or {})
         return list(roster.list_waves(self).found)
 
+    def drop_wave(self, name: str | int) -> Self:
+        """Delete its answers, until someone has coded one."""
+        roster.drop_wave(self, str(name))
+        return self
+
     def variables(self) -> "DataFrame":
         """A row for each variable: its kind, values, missing codes and reference group."""
         return as_frame(_told(roster.list_variables(self)).rows)

@@ -1,5 +1,6 @@
 """A study takes late people, further waves and corrections, and loses no human's code."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -78,6 +79,79 @@ def test_other_answers_under_known_ids_are_never_taken_for_corrections(omt, stud
         add(omt, others, "--newcomers")
     assert list(study.people()["participant"]) == ["p1", "p1#2", "p2", "p2#2", "p3"]
     assert human_codes(study) == THREE
+
+
+def test_codes_stay_with_their_texts_when_ids_are_swapped_or_doubled(omt, study):
+    swapped = export(["p1", "p2", "p3"]).assign(VP=["p2", "p1", "p3"])
+    add(omt, swapped, fails="p2 = p1")
+    before = study.answers()
+    add(omt, swapped, "--same-people")
+    assert study.answers().equals(before)
+    assert "New: 1 person" in add(omt, export(["x", "p1"]).assign(VP="p1"))
+    assert study.answers().query("participant != 'p1#2'")["text"].tolist() == list(before["text"])
+    assert human_codes(study) == THREE
+
+
+def test_a_coders_file_is_not_taken_for_an_export(omt, study):
+    study.review("r.xlsx", sample=5, coder="ben")
+    fill("r.xlsx", "blind", lambda id: "A1")
+    omt("code", "r.xlsx", "--output", "s.omt", fails="--apply")
+    add(omt, study.answers()[["id", "text"]], fails="whose its answers are")
+    assert study.size == 15
+
+
+def test_codes_with_no_text_must_name_their_wave(omt, study):
+    add(omt, export(["p1", "p2", "p3"]), "--wave", "post", fails="repeats the texts")
+    study.add(export(["p1", "p2", "p3"], wave="2"), wave="post")
+    codes = pd.DataFrame({"id": ["p3_1"], "code": "F1"})
+    with pytest.raises(OmtError, match="fits each wave"):
+        study.apply(codes, coder="ben")
+    study.apply(codes.assign(wave="post"), coder="ben")
+    study.apply(pd.DataFrame({"id": ["p3_2", "p3_post_2"], "code": ["F2", "F3"]}), coder="ben")
+    assert human_codes(study) == THREE | {"p3_post_1": "F1", "p3_2": "F2", "p3_post_2": "F3"}
+
+
+def test_a_wave_can_be_dropped_until_it_is_coded(omt, study):
+    study.add(export(["p1"], wave="2"), wave="post")
+    study.add_variables(pd.DataFrame({"VP": ["p1"], "bdi": [7]}), wave="post")
+    assert study.scores().query("participant == 'p1'")["bdi"].isna().tolist() == [True, False]
+    omt("waves", "s.omt", "--drop", "pre", fails="someone has coded")
+    assert study.drop_wave("post").size == 15 and human_codes(study) == THREE
+
+
+def test_a_removed_id_is_never_taken_for_one_that_looks_like_it(omt):
+    people = ["1", "01", "2"]
+    study = saved("s.omt", people).remove("01")
+    omt("people", "s.omt", "--remove", "01", fails="Removed already")
+    study.apply(pd.DataFrame({"id": ["01_3", "2_3"], "code": "F1"}), coder="ben")
+    study.add_variables(pd.DataFrame({"VP": ["01", "2"], "x": [5, 6]}))
+    assert "removed from the study: 1." in add(omt, export(people))
+    assert human_codes(study) == {"1_1": "A1", "1_2": "L2", "2_3": "F1"}
+    assert study.scores()["x"].isna().tolist() == [True, False]
+
+
+def test_an_older_copy_does_not_bring_back_who_has_withdrawn(omt, study):
+    with study.copy() as older:
+        study.remove("p1")
+        assert human_codes(older.save("s.omt", overwrite=True)) == {"p2_1": "M3"}
+
+
+def test_a_workbook_that_was_read_under_the_wrong_name_can_be_put_right(omt, study):
+    for coder, code in (("ben", "F1"), ("cem", "F2")):
+        study.review(f"{coder}.xlsx", sample=15, coder=coder)
+        fill(f"{coder}.xlsx", "blind", lambda id, code=code: code)
+        study.apply(f"{coder}.xlsx")
+    omt("review", "s.omt", "--apply", "cem.xlsx", "--coder", "ben", fails="is cem's")
+    shutil.copy("ben.xlsx", "dora.xlsx")
+    fill("dora.xlsx", "blind", lambda id: "F3")
+    assert "--coder NAME" in omt("review", "s.omt", "--apply", "dora.xlsx").err
+    study.apply("dora.xlsx", coder="dora")
+    standing = study.codings().query("stands == 1 and coder != 'anna'")
+    assert standing.groupby("coder")["given_code"].agg(set).to_dict() == {
+        "ben": {"F1"},
+        "cem": {"F2"},
+        "dora": {"F3"},
+    }
 
 
 def test_people_with_no_ids_are_known_by_their_texts(omt):

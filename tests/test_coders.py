@@ -183,6 +183,12 @@ def test_no_other_output_replaces_a_study_whatever_its_name(name, omt, study, mo
     assert Path(name).read_bytes() == before
 
 
+def test_a_part_of_a_sample_in_a_table_of_format_1_is_no_sample(study):
+    old = {"id": ["p3_1", "p3_2"], "coder": "ben", "action": "code", "given_code": "A1"}
+    study.apply(pd.DataFrame(old).assign(sample=1, design="random", chance=0.4))
+    assert study.samples().empty and list(study.coders()["codes"]) == [3, 2]
+
+
 def test_a_folder_that_holds_a_study_is_not_replaced(omt, study, model, table):
     shutil.copytree(model, "m")
     shutil.copy("s.omt", "m")

@@ -44,7 +44,7 @@ def test_the_tutorial_by_commands_and_in_python(omt, project):
         pyreadstat.read_sav(f"runs/{way}/persons.sav")[0] for way in ("study", "python")
     )
     assert by_commands.equals(in_python)
-    assert len(by_commands) == 2 * 109 and (by_commands["excluded"] != "").sum() == 5
+    assert len(by_commands) == 2 * 109 and by_commands["excluded"].notna().sum() == 5
     given = [
         (coder.partition("_")[0], text, code)
         for coder in ("anna", "ben", "cem", "anna_more")

@@ -147,10 +147,9 @@ def by_table(lab):
 
 
 def exported_first(lab):
-    drawn = sampling.draw_answers(lab.study.save("s.omt").store, 200, 0)
-    lab.store = lab.study.store
+    lab.store = lab.study.save("s.omt").store
     lab.study.export("a.csv", "answers")
-    lab.code(drawn.chances, sample=drawn)
+    lab.sample(200)
 
 
 def all_suggested(lab):
@@ -303,8 +302,36 @@ def test_a_regression_needs_whole_people_and_says_how_many(omt, researched):
     omt("describe", "s.omt", "M,joy", "--output", "d.xlsx")
     omt("report", "s.omt", "--formula", "joy ~ M * explicit", "--by", "group", "--output", "r.docx")
     report = docx.Document("r.docx")
-    assert "M \N{MULTIPLICATION SIGN} explicit" in [r.cells[0].text for r in report.tables[0].rows]
+    assert report.tables[0].rows[-1].cells[0].text == "Power \N{MULTIPLICATION SIGN} explicit"
     assert "Kluger, D. M." in " ".join(p.text for p in report.paragraphs) and len(report.tables) > 4
+
+
+def test_a_regression_allows_for_what_one_groups_coder_skipped(tmp_path):
+    lab = Lab(tmp_path / "t.csv", people=80)
+    group = lab.study.answers()["group"].tolist()
+    drawn = sampling.draw_people(lab.store, 60, 0)
+    hard = [
+        n for n in drawn.chances if lab.truth[lab.ids[n - 1]] == "M4" and group[n - 1] == group[0]
+    ]
+    lab.code([n for n in drawn.chances if n not in hard], sample=drawn)
+    found = lab.study.regress("M4 ~ group").iloc[1]
+    mean = lab.study.describe("M4").iloc[0]
+    lab.code(range(1, len(lab.ids) + 1))
+    true = lab.study.regress("M4 ~ group").iloc[1]
+    assert found.status == "corrected" and found.low < true.estimate < found.high and found.p > 0.05
+    assert mean.low < lab.study.scores()["M4"].mean() < mean.high
+
+
+def test_left_out_pictures_make_no_group_effect_in_a_regression():
+    generator, pull = np.random.default_rng(1), np.repeat([0.1, 0.7], [12, 3])
+    rows = [
+        (person, picture, "L1" if generator.random() < pull[picture] else "A1", person % 2)
+        for person in range(200)
+        for picture in range(12 if person % 2 and person < 160 else 15)
+    ]
+    study = coded_by_hand(rows, ("participant", "picture", "code", "g"), keep="g")
+    assert ols("L ~ g", study.scores()).fit().params["g"] < -1
+    assert study.regress("L ~ g")["p"][1] > 0.05
 
 
 def test_with_everyone_coded_a_regression_is_that_on_the_exported_scores(researched):
@@ -335,5 +362,10 @@ def test_a_shared_folder_gives_the_same_numbers_and_nothing_away(omt, researched
     assert list(shared.agreement()["low"]) == pytest.approx(list(study.agreement()["low"]))
     done = subprocess.run([sys.executable, "osf/reproduce.py"], capture_output=True, text=True)
     assert done.stdout.count("is reproduced") == 2, done.stderr
+    study.add_variables(study.people()[::2].assign(Matrikel=range(89)), keep="Matrikel")
+    omt("share", "s.omt", "--output", "osf2", "--keep", "Matrikel", fails="identifies people")
+    pd.read_csv("osf/regression_1.csv").assign(beta=0.9).to_csv("osf/regression_1.csv", index=False)
+    done = subprocess.run([sys.executable, "osf/reproduce.py"], capture_output=True, text=True)
+    assert done.returncode and "regression_1.csv differs" in done.stderr
     with pytest.raises(OmtError, match="no variable 'Ort'"):
         shared.estimate(by="Ort")

@@ -144,6 +144,8 @@ def test_a_value_that_could_change_a_result_is_put_to_the_user(cells, answer, la
     ("groups", "reference"),
     [
         (["Coaching", "Wartekontrollgruppe"], "Wartekontrollgruppe"),
+        (["keine Kontrolle", "Kontrolle"], "Kontrolle"),
+        (["ja", "nein"], "nein"),
         (["Erfolg", "Kontrollverlust"], "Erfolg"),
         (["active", "waitlist control"], "waitlist control"),
         (["EG", "KG"], "KG"),
@@ -157,6 +159,10 @@ def test_the_reference_group_is_proposed_and_can_be_changed(groups, reference):
     assert set(found.query("quantity == 'difference'")["reference"]) == {other}
     with pytest.raises(OmtError, match="has no group"):
         study.declare("x", reference="keine")
+
+
+def test_a_tiny_group_is_not_the_reference():
+    assert with_variable(["d", *"mw" * 10]).variables()["reference"][0] == "m"
 
 
 @given(st.integers(-(10**9), 10**9), st.integers(0, 99))

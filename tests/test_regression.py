@@ -178,7 +178,8 @@ def test_centring_gives_the_effect_at_the_mean():
         regress(data, f) for f in (FORMULA, "joy ~ center(M) * center(explicit) + age")
     )
     assert "center(M) and center(explicit)" in said(plain) and "interaction" not in said(centred)
-    assert "at the variables' means" in said(plain) and not centred.notes
+    assert "at the variables' means" in said(plain)
+    assert said(centred) == "Centred at the mean: M and explicit."
     middle = simple_slopes(plain).lines[1].slope
     assert middle == pytest.approx(centred.terms[1].result)
 

@@ -25,6 +25,8 @@ def test_the_verdict_follows_the_evidence(lab):
     lab.sample(150)
     assert uses(lab.study) == ("corrected", ["yes", "no", "caution", "no"])
     lab.sample(12, people=True)
+    assert uses(lab.study) == ("corrected", ["yes", "caution", "caution", "no"])
+    lab.sample(20, people=True)
     assert uses(lab.study) == ("corrected", ["yes", "yes", "caution", "no"])
     lab.code(range(1, 451))
     assert uses(lab.study) == ("human", ["yes", "yes", "caution", "no"])
@@ -51,7 +53,7 @@ def test_the_methods_say_what_was_done(lab):
         "Science, 382",
     ):
         assert part in english
-    assert re.search(r"[12] answers? of the sample (was|were) skipped", english)
+    assert re.search(r"[12] answers? of the sample (has|have) no blind code", english)
     assert "einfache Zufallsstichprobe von 100 Antworten" in german and "Kappa = 1,00" in german
     assert "anna" not in english + german
 

@@ -175,4 +175,6 @@ def test_a_later_sample_is_drawn_from_reviewed_answers_too(omt, reviewed):
         omt("review", f"{name}.csv", "--output", f"{name}.xlsx", *options)
     before, after = (openpyxl.load_workbook(f"{name}.xlsx") for name in ("coded", "fixed"))
     assert list(before["blind"].values) == list(after["blind"].values)
-    assert not {row[0] for row in after["doubtful"].values} & set.union(*reviewed)
+    omt("review", "fixed.csv", "--output", "same.xlsx", "--below", 1)
+    again = openpyxl.load_workbook("same.xlsx")["doubtful"]
+    assert not {row[0] for row in again.values} & set.union(*reviewed)

@@ -152,11 +152,12 @@ def test_late_participants_and_another_model_keep_human_codes(omt, study, model,
 def test_another_study_is_not_mixed_in(omt, study):
     before = Path("s.omt").read_bytes()
     export([9, 8]).replace({"VP": {9: 1, 8: 2}}).to_csv("o.csv")
-    for options in ((), ("--overwrite",)):
-        omt("code", "o.csv", "--output", "s.omt", *OPTIONS, *options, fails="has another text")
+    omt("code", "o.csv", "--output", "s.omt", *OPTIONS, fails="has another text")
     export([7]).query("Welle == 1").drop(columns="Welle").to_csv("flat.csv", index=False)
     omt("code", "flat.csv", "--output", "s.omt", *COLUMNS, fails="--wave NAME")
     assert Path("s.omt").read_bytes() == before
+    omt("code", "o.csv", "--output", "s.omt", *OPTIONS, "--overwrite")
+    assert [Study.open(name).size for name in ("s.omt", "s.omt.backup-1")] == [12, 36]
 
 
 def test_coding_reports_progress_and_resumes_after_a_cancel(study, untrained, monkeypatch):
@@ -186,7 +187,7 @@ def test_the_design_survives_deleted_rows_and_renamed_sheets(omt, study):
     book.save("r.xlsx")
     assert study.apply("r.xlsx") == 5
     drawn = study.codings()[["design", "chance", "blind"]].drop_duplicates()
-    assert drawn.values.tolist() == [["random", 0.25, 1]]
+    assert drawn.values.tolist() == [["random", 0.25, 0]]  # the table showed the codes
     assert "Only 5 of the blind sample's 9 answers" in study.methods()
 
 

@@ -70,9 +70,12 @@ def waves(
     file: StudyFile,
     order: Annotated[str, Option(metavar="WAVES", help="All of them, the baseline first.")] = "",
     rename: Annotated[list[str] | None, _several("Give a wave another name.", "OLD=NEW")] = None,
+    drop: Annotated[str, Option(help="Delete a wave that nobody has coded in.")] = "",
 ) -> None:
-    """List a study's waves; or order or rename them."""
+    """List a study's waves; or order, rename or drop them."""
     with _open(file) as study:
+        if drop:
+            roster.drop_wave(study, drop)
         if order or rename:
             roster.change_waves(study, roster.listed(order), _pairs(rename))
         _show(roster.list_waves(study))

@@ -182,7 +182,7 @@ def _apply(
         shared.tell(result := reviews.apply(study, filled, coder, adjudicate))
         codes = Plural("{n} human code", "{n} human codes", n=result.found)
         if study.path:
-            logger.info("Saved %s from %s in %s", codes, filled, coded)
+            logger.info("Read %s from %s into %s", codes, filled, coded)
         if not output:
             return
         if to_study:

@@ -52,6 +52,7 @@ class Variable:
     doubtful: tuple[str, ...] = ()  # cells that may be values or missing codes
     ambiguous: str = ""  # a cell such as 1.100, while the decimal mark is not known
     valid: tuple[str, ...] = ()  # what looks like a missing code, and the user says is none
+    by_wave: bool = False  # it was given for one wave, and does not hold for the others
     declared: tuple[str, ...] = ()  # the fields that the user has set
 
     def key(self, cell: str) -> str:

@@ -67,6 +67,8 @@ class Cases:
             check_name(name, names_of(data))
         self.labels = data.labels
         self.scores = [name for name in names if name not in data.known]
+        self._remarks = data.remarks if self.scores else ()
+        self._shadowed = [name for name in names if f"kept_{name}" in data.known]
         known = data.known[[name for name in names if name in data.known]]
         scores = np.full((3, len(data.people), len(self.scores)), np.nan)
         for own, frame in zip(scores, (data.human, data.expected, data.model), strict=True):
@@ -176,6 +178,10 @@ class Cases:
                     n=missing,
                 )
             )
+        notes += [
+            Message("{name} is omt's score. Your own variable is kept_{name}.", name=name)
+            for name in self._shadowed
+        ]
         if self._uncovered:
             notes.append(
                 Plural(
@@ -187,13 +193,20 @@ class Cases:
             )
         return notes
 
-    def pooling(self) -> list[Message]:
+    def legend(self) -> list[Message]:
         pooled = Message("The waves are pooled. The intervals allow for a person's several rows.")
-        return [pooled] if self.has_waves else []
+        return [*self._remarks, *[pooled] * self.has_waves]
 
     def _too_few(self, least: int, status: Status) -> Message:
         everyone = _count(self.people)
         what = Message("These figures are the model's own: its errors can hide or create effects.")
+        if _count(self.people[self.sampled]) >= least:
+            return Message(
+                "{what} The sample's codes do not give {names} for enough people.",
+                "Have them coded with both motive and level.",
+                what=what if status == "uncorrected" else Message("There are no figures yet."),
+                names=self.scores,
+            )
         return Message(
             "{what} Valid ones need human scores for a random sample of at least {least} people, "
             "and there are {coded}.",

@@ -128,7 +128,7 @@ def describe(data: PersonData, names: Sequence[str]) -> Description:
         if len(own) == 1:
             cases.check_two_groups(own[0])
             notes += cases.notes(count_missing=False)
-            legend += [*cases.coding(own), *cases.pooling()]
+            legend += [*cases.coding(own), *cases.legend()]
         figures += _figures(cases, own)
         if not figures[-1].result and cases.status() != "unsupported":
             open_ones.append(", ".join(own))

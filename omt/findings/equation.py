@@ -193,7 +193,13 @@ class Equation:
         """The smallest sample of people from which the intervals hold."""
         least = max(FEWEST_CODED, _PEOPLE_PER_COEFFICIENT * self.size)
         if self.is_logistic:
-            rarer = max(0.5 - abs(self.outcome[self._filled].mean() - 0.5), 1e-3)
+            outcome = self.outcome[self._filled]
+            if self.cases.coded >= FEWEST_CODED and not np.array_equal(
+                outcome, self.outcome[HUMAN]
+            ):
+                outcome = self.outcome[HUMAN][self.cases.usable[HUMAN]]
+            share = outcome.mean()
+            rarer = max(0.5 - abs(share - 0.5), 1e-3)
             least = max(least, math.ceil(max(_FEWEST_EVENTS, 2 * self.size) / rarer))
         return least
 

@@ -77,7 +77,7 @@ def mediate(
         term_of(name, label, sides, standard, place, skewed=name == "indirect")
         for place, (name, label) in enumerate(labels.items())
     ]
-    legend = [*cases.coding(names[:3]), *cases.pooling()]
+    legend = [*cases.coding(names[:3]), *cases.legend()]
     if covariates:
         controlled = [data.labels.get(name) or name for name in covariates]
         legend.append(Message("All paths control for {names}.", names=controlled))

@@ -1,5 +1,6 @@
 """The methods paragraph. Each sentence states only what the study has on record."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -142,15 +143,23 @@ def _sight(evidence: Evidence, rows: np.ndarray) -> Message | str:
 def _sample(evidence: Evidence, samples: Sequence[Progress]) -> Message:
     """For one or more samples of the same design."""
     sampled = union(evidence, samples)
+    whole = np.isin(evidence.people, people := np.unique(evidence.people[sampled]))
     design = Message("a simple random sample of")
     if len(np.unique(frames(evidence, samples)[sampled], axis=0)) > 1:
         design = Message("a random sample, stratified by when they were added, of")
     size: Message = Plural("{n} answer", "{n} answers", n=int(sampled.sum()))
-    if samples[0].sample.design == "people":
+    if samples[0].sample.design == "people" and (whole & ~sampled).any():
+        size = Plural(
+            "{n} person with the {size} given by then",
+            "{n} people with the {size} that they had given by then",
+            n=len(people),
+            size=size,
+        )
+    elif samples[0].sample.design == "people":
         size = Plural(
             "{n} person with all their {size}",
             "{n} people with all their {size}",
-            n=len(set(evidence.people[sampled].tolist())),
+            n=len(people),
             size=size,
         )
     return Message(
@@ -168,12 +177,14 @@ def _humans(evidence: Evidence, validation: Validation) -> Iterator[Message]:
     if not evidence.settled:
         return
     counted, settled = set(evidence.numbers.tolist()), evidence.mask(evidence.settled)
-    names = {
-        c.coder for c in evidence.store.log.standing() if c.kind == "code" and c.answer in counted
-    }
+    given = [c for c in evidence.store.log.standing() if c.kind == "code" and c.answer in counted]
+    names, times = {c.coder for c in given}, Counter(c.answer for c in given)
     coders: Message = Plural("{n} human coder", "{n} human coders", n=len(names))
     if UNNAMED in names or not names:  # who may be one, or several
         coders = Message("humans")
+    elif min(times.values()) < len(names):
+        twice = sum(count > 1 for count in times.values())
+        coders = Message("{coders} in all, {n} of them by more than one", coders=coders, n=twice)
     yield Plural(
         "{n} answer was coded by {coders}.",
         "{n} answers were coded by {coders}.",
@@ -350,7 +361,7 @@ def _correction(evidence: Evidence, estimates: Estimates) -> Iterator[Message]:
         yield Message("Comparisons were adjusted for the picture.")
     if compared[1:]:
         yield Message(
-            "The p values of {n} comparisons are also given with the correction of Holm (1979).",
+            "The p values are also given with the correction of Holm (1979) for {n} comparisons.",
             n=len(compared),
         )
     yield from caveats(estimates.validation)
@@ -375,6 +386,8 @@ def _intervals(findings: Findings) -> Iterator[Message]:
 
 def _regression(found: Regression) -> Message:
     kind = Message("A logistic regression") if found.is_logistic else Message("A linear regression")
+    if found.status != "unsupported" and not any(term.result for term in found.terms[1:]):
+        return Message("{kind} could not be estimated from these data.", kind=kind)
     if found.status == "corrected":
         return Message(
             "{kind} on {people} people was corrected by predict-then-debias (Kluger et al., 2025) "

@@ -1,10 +1,12 @@
 """People's scores and variables as plain data, for regressions and correlations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+
+from omt.messages import Message
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,6 @@ class PersonData:
     sampled: np.ndarray  # the row is in the random sample of whole people, or everyone was coded
     strata: np.ndarray  # one for each person; within each, the sample is a simple random one
     labels: Mapping[str, str]  # for tables
+    # If coders skipped answers: `human` for each code that all of those might have.
+    if_skipped: Sequence[pd.DataFrame] = ()
+    remarks: Sequence[Message] = ()  # on how the scores came about, for a published table

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,8 +41,7 @@ def cells(found: Inference | None, parts: Sequence[str] = tuple(_PARTS)) -> list
     return [getattr(found, part, None) for part in parts]
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     name: str
     label: Message
     status: Status
@@ -155,7 +155,7 @@ def _legend(equation: Equation) -> list[Message]:
         notes.append(Message("Centred at the mean: {names}.", names=names))
     if equation.is_shifted and not equation.is_logistic:
         notes.append(Message("Standardised coefficients are effects at the variables' means."))
-    return [*notes, *cases.pooling()]
+    return [*notes, *cases.legend()]
 
 
 def _main_effects(equation: Equation) -> list[Message]:

@@ -1,15 +1,16 @@
 """A study's people as `PersonData`, with the random sample of whole people that corrects them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from omt.files.variables import Variable
 from omt.findings.cases import FEWEST_CODED
-from omt.findings.evidence import TARGETS, Evidence, needed_for, targets_of
+from omt.findings.evidence import TARGETS, Evidence, counts_for, needed_for, targets_of
 from omt.findings.person_data import PersonData
-from omt.findings.validation import TOLERANCE, Validation, frames, redraw, training_note, validate
+from omt.findings.validation import TOLERANCE, Validation, frames, training_note, validate
 from omt.findings.variables import Values
 from omt.messages import Language, Message, Plural
 from omt.scheme import CODES, MOTIVES, name_of
@@ -39,18 +40,40 @@ class _Rows:
         keys = evidence.people * (len(evidence.wave_names) + 1) + waves
         _, self.first, self.of_answer = np.unique(keys, return_index=True, return_inverse=True)
         self.evidence, self.given = evidence, np.bincount(self.of_answer)
+        pictures = evidence.pictures.map(["", *evidence.pictures.names].index, int)
+        slots = np.column_stack([waves, pictures])
+        slots, self._slot = np.unique(slots, axis=0, return_inverse=True)
+        self._wave, self._slots_wave = waves[self.first], slots[:, 0]
+        # The pictures of a wave are those that most of its people answered.
+        self._is_usual = 2 * np.bincount(self._slot) > np.bincount(self._wave)[self._slots_wave]
+        self.is_short = self.given < np.bincount(self._slots_wave, self._is_usual)[self._wave]
 
     def sums(self, counts: np.ndarray) -> np.ndarray:
         """NaN if one of her answers has none."""
         return np.bincount(self.of_answer, counts)
 
+    def _completed(self, counts: np.ndarray) -> np.ndarray:
+        """The sums. Who left pictures out is scaled up, by how often those draw the code."""
+        if not self.is_short.any():
+            return self.sums(counts)
+        rates = pd.Series(counts).groupby(self._slot).mean()
+        rates = rates.fillna(rates.mean()).to_numpy()
+        hers, whole = (
+            self.sums(rates[self._slot]),
+            np.bincount(self._slots_wave, rates * self._is_usual),
+        )
+        is_scaled = self.is_short & (hers > 0)
+        return self.sums(counts) * np.where(is_scaled, whole[self._wave] / hers.clip(1e-12), 1)
+
     def scores(self, targets: list[str], count: Callable[[str], np.ndarray]) -> pd.DataFrame:
-        found = {target: self.sums(count(target)) for target in targets}
+        counts = {target: count(target) for target in targets}
+        found = {target: self._completed(own) for target, own in counts.items()}
         if "0" in found:
-            found["nonzero"] = nonzero = self.given - found["0"]
+            found["nonzero"], nonzero = self._completed(1 - counts["0"]), self.sums(1 - counts["0"])
             for motive in (motive for motive in MOTIVES[1:] if motive in found):
-                found[f"share_{motive}"] = found[motive] / np.where(nonzero > 0, nonzero, np.nan)
-                found[f"per_answer_{motive}"] = found[motive] / self.given
+                own = self.sums(counts[motive])
+                found[f"share_{motive}"] = own / np.where(nonzero > 0, nonzero, np.nan)
+                found[f"per_answer_{motive}"] = own / self.given
         return pd.DataFrame(found)
 
     def _one(self, cells: np.ndarray) -> np.ndarray:
@@ -118,6 +141,22 @@ def _labels(evidence: Evidence, scores: Iterable[str], language: Language) -> di
     return labels | {column_of(own): own.label for own in evidence.contents.variables if own.label}
 
 
+def _remarks(skipped: int, short: int) -> Iterator[Message]:
+    if skipped:
+        yield Plural(
+            "{n} answer of the sample has no blind human code. The intervals allow for any there.",
+            "{n} answers of the sample have no blind human code. The intervals allow for all of "
+            "them having any one code.",
+            n=skipped,
+        )
+    if short:
+        yield Plural(
+            "The counts of {n} person who left pictures out are scaled up to all pictures.",
+            "The counts of {n} people who left pictures out are scaled up to all pictures.",
+            n=short,
+        )
+
+
 def people_data(evidence: Evidence, language: Language = "en") -> tuple[PersonData, list[Message]]:
     """With what a reader must know of the human scores."""
     people.check_named(evidence.store)
@@ -133,6 +172,7 @@ def people_data(evidence: Evidence, language: Language = "en") -> tuple[PersonDa
     def guessed(count: Callable[[str], np.ndarray]) -> pd.DataFrame:
         return rows.scores(models, lambda t: np.where(evidence.has_guess, count(t), np.nan))
 
+    @cache
     def human(target: str) -> np.ndarray:
         counts = np.where(evidence.coded_for(needed_for(target)), evidence.outcomes(target), np.nan)
         own = pd.Series(counts).groupby(rows.of_answer).transform("mean").to_numpy()
@@ -142,7 +182,12 @@ def people_data(evidence: Evidence, language: Language = "en") -> tuple[PersonDa
 
     model, helps = guessed(evidence.guessed), validation.uses_model or not sampled.any()
     person = evidence.people[rows.first]
-    humans = rows.scores(targets_of(evidence.human_labels or CODES), human)
+    targets = targets_of(evidence.human_labels or CODES)
+    humans = rows.scores(targets, human)
+
+    def if_skipped(code: str) -> pd.DataFrame:
+        return rows.scores(targets, lambda t: np.where(skipped, counts_for(code, t), human(t)))
+
     data = PersonData(
         known=rows.known(),
         model=model,
@@ -152,14 +197,9 @@ def people_data(evidence: Evidence, language: Language = "en") -> tuple[PersonDa
         sampled=sampled[person],
         strata=strata[person],
         labels=_labels(evidence, {*model, *humans}, language),
+        if_skipped=list(map(if_skipped, CODES)) if skipped.any() else (),
+        remarks=list(_remarks(int(skipped.sum()), len(set(person[rows.is_short])))),
     )
-    notes = [redraw(validation)] if is_late else training_note(validation) if sampled.any() else []
-    if skipped.any():
-        notes.append(
-            Plural(
-                "{n} answer of these people has no blind human code, and was filled in.",
-                "{n} answers of these people have no blind human code, and were filled in.",
-                n=int(skipped.sum()),
-            )
-        )
-    return data, notes
+    if is_late:
+        return data, [Message("The sample of people does not cover the answers that came later.")]
+    return data, training_note(validation) if sampled.any() else []

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from omt.findings.agreement import StudyAgreement
+from omt.findings.cases import FEWEST_CODED
 from omt.findings.estimates import Estimates
 from omt.findings.evidence import Evidence
 from omt.findings.validation import FEWEST_PEOPLE, TOLERANCE, caveats, validate
@@ -76,7 +77,11 @@ def _correlations(evidence: Evidence) -> Use:
         return _use("no", _CORRELATIONS, Message("the answers name no participants."))
     covers = people.left_out <= TOLERANCE * evidence.size
     if people.kind == "all" or (people.people >= FEWEST_PEOPLE and covers):
-        return _use("yes", _CORRELATIONS, Message("as estimated here."))
+        if people.kind != "all" and people.people < FEWEST_CODED:
+            why = Message("correlations as estimated here. For regressions, too few are coded.")
+            return _use("caution", _CORRELATIONS, why)
+        why = Message("where they come with an interval. A larger formula needs more people.")
+        return _use("yes", _CORRELATIONS, why)
     if not evidence.has_guess.any():
         return _use("no", _CORRELATIONS, _UNCODED)
     why = Message(

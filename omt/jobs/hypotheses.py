@@ -18,6 +18,7 @@ from omt.findings.interaction_plot import interaction_plot
 from omt.findings.person_data import PersonData
 from omt.findings.regression import Regression
 from omt.findings.regression_planning import USUAL_MARGIN, PeoplePlan, people_needed
+from omt.findings.skipped import allowing_for_skips
 from omt.findings.study_people import column_of, people_data
 from omt.findings.variables import listed
 from omt.jobs.results import Result
@@ -98,7 +99,8 @@ def regress(
     study: OpenStudy, formula: str, logistic: bool | None = None, language: Language = "en"
 ) -> Result[Regression]:
     data, notes, _ = _data(study, formula or "~", language=language)
-    found = regressions.regress(data, formula, logistic)
+    names = list(parse(formula, names_of(data)).names.values())
+    found = allowing_for_skips(lambda own: regressions.regress(own, formula, logistic), data, names)
     return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
 
 
@@ -112,7 +114,9 @@ def mediate(
 ) -> Result[Regression]:
     names = [outcome, predictor, mediator, *listed(covariates)]
     data, notes, _ = _data(study, names=names, language=language)
-    found = mediation.mediate(data, outcome, predictor, mediator, listed(covariates))
+    found = allowing_for_skips(
+        lambda own: mediation.mediate(own, outcome, predictor, mediator, names[3:]), data, names
+    )
     return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
 
 
@@ -120,7 +124,8 @@ def describe(
     study: OpenStudy, names: str | Sequence[str], language: Language = "en"
 ) -> Result[Description]:
     data, notes, _ = _data(study, names=listed(names), language=language)
-    found = descriptives.describe(data, listed(names))
+    wanted = listed(names)
+    found = allowing_for_skips(lambda own: descriptives.describe(own, wanted), data, wanted)
     return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
 
 

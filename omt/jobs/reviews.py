@@ -1,5 +1,6 @@
 """Human coding by workbook: draw answers, write them out, and read the codes back."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ from omt.study.review import Applied, apply_codes
 from omt.survey.cells.limits import check_input_file
 from omt.survey.cells.reading import Source, workbook_sheets
 from omt.survey.layout import Layout
+
+logger = logging.getLogger(__name__)
 
 _SAME = 0.98  # two coders who agree more often than this are taken to be one
 
@@ -62,6 +65,14 @@ def review(
         else:
             size = sampling.usual_size(store) if sample is None else sample
             blind = sampling.draw_answers(store, size, seed)
+        if seen := len(store.log.seen_by(coder or UNNAMED) & blind.chances.keys()):
+            note = Message(
+                "This coder has been shown other codes for {n} of the sample's answers, so hers "
+                "will not count there.",
+                "Have someone else code the sample.",
+                n=seen,
+            )
+            logger.warning(note)
         doubtful = sampling.draw_doubtful(store, below)
         return workbook.write_review(
             path, store, blind, doubtful, coder or "", language, suggestions
@@ -108,7 +119,10 @@ def apply(
     layout: Layout | None = None,
 ) -> Result[int]:
     """Finds the number of human codes."""
+    last = study.store.log.last_number
     applied = apply_codes(study.store, source, coder, True, adjudicate, layout)
+    if study.store.log.last_number == last:
+        applied.notes.append(Message("The file has nothing new, so no code has changed."))
     return Result(applied.count, notes=applied.notes)
 
 

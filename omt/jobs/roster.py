@@ -59,8 +59,7 @@ def include(study: OpenStudy, ids: Ids, wave: str | None = None) -> Result[None]
     """Someone who was removed is gone, but may then be imported again."""
     with study.store.database.transaction():
         removed, names = people.Removed(study.store), _ids(ids)
-        present = set(study.store.distinct("participant"))
-        gone = [name for name in names if removed.person(name) and name not in present]
+        gone = list(filter(removed.person, names))
         count = people.decide(study.store, [name for name in names if name not in gone], "", wave)
         for name in gone:
             removed.forget(name)
@@ -90,6 +89,12 @@ def list_waves(study: OpenStudy) -> Result[tuple[str, ...]]:
         for own in [[person for person in found if person.wave == name]]
     ]
     return Result(names, Sheet(["order", "wave", "people", "included"], rows))
+
+
+def drop_wave(study: OpenStudy, name: str) -> None:
+    with study.store.database.transaction():
+        waves.drop(study.store, name)
+        facts.renew(study.store)
 
 
 def change_waves(study: OpenStudy, order: Sequence[str], names: Mapping[str, str]) -> None:

@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from omt import __version__
+from omt.errors import OmtError
 from omt.files import atomic_folder, write_text
 from omt.files.guard import check_output_folder
 from omt.files.sheet import Sheet
@@ -17,6 +18,7 @@ from omt.jobs.results import Result
 from omt.jobs.studies import OpenStudy
 from omt.messages import Message
 from omt.study import shared_folder, variables
+from omt.survey.kept import is_identifying
 
 
 def _template(name: str) -> str:
@@ -51,6 +53,12 @@ def share(
     wanted += [own for formula in formulas for own in hypotheses.variables_in(study, formula)]
     kept = [own for own in study.store.contents.variables if own in wanted]
     variables.check_settled(study.store, kept)
+    if names := [v.name for v in kept if v.kind == "text" or is_identifying(v.name, v.groups)]:
+        raise OmtError(
+            "Not shared, as free text or as something that identifies people: {names}.",
+            "Leave that out.",
+            names=names,
+        )
     with study.copy() as shown, atomic_folder(output) as folder:
         variables.drop(
             shown.store, [own for own in shown.store.contents.variables if own not in kept]

@@ -2,10 +2,12 @@
 
 import logging
 import os
+from contextlib import closing, suppress
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple, Self
 
+from omt.errors import OmtError
 from omt.files import STUDY_SUFFIX, is_study_file
 from omt.files.guard import check_place
 from omt.files.tables import check_format
@@ -16,9 +18,11 @@ from omt.messages.caveats import FAVOURS_RARE
 from omt.study import cautions, saving, variables
 from omt.study.coding import Progress, code_answers
 from omt.study.migration import open_store
+from omt.study.people import Removed
 from omt.study.placing import Adding
 from omt.study.queues import concealed
 from omt.study.records import Contents, Filter, Run
+from omt.study.removing import carry_over
 from omt.study.shared_folder import is_shared_folder, read_folder
 from omt.study.sources import Codes, read_source
 from omt.study.store import Store
@@ -145,9 +149,15 @@ def save(study: OpenStudy, path: Path, overwrite: bool = False) -> Result[None]:
     """The study goes on in the file `path`. One that was there is kept as a backup."""
     if study.path and path.exists() and path.samefile(study.path):
         return Result(None)
+    removed = None
+    if overwrite and is_study_file(path):
+        with suppress(OmtError), closing(open_store(path)) as old:
+            is_same = old.contents.identity == study.store.contents.identity
+            removed = Removed(old) if is_same else None
     notes = saving.save_as(study.store, path, overwrite)
     before, study.store = study.store, open_store(path)
     before.close()
+    notes += carry_over(removed, study.store) if removed else []
     return Result(None, notes=notes)
 
 

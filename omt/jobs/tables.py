@@ -81,16 +81,12 @@ def gives_away(study: OpenStudy, coder: str = "") -> Message | None:
 
 
 def record_export(study: OpenStudy, name: TableName, coder: str | None = None) -> Result[None]:
-    """Of a table for nobody in particular, only the codes of an unfinished blind sample count."""
+    """Anyone may read a table that is for nobody in particular."""
     store = study.store
-    if (
-        name not in ("answers", "pictures", "codings")
-        or not study.path
-        or not os.access(study.path, os.W_OK)
-    ):
+    if name == "scores" or not study.path or not os.access(study.path, os.W_OK):
         return Result(None)
     warning = gives_away(study, coder or "") if name != "codings" else None
-    shown = [answer.number for answer in store.answers()] if coder else concealed(store, "")
     if coder or name != "codings":
+        shown = [answer.number for answer in store.answers()]
         store.log.expose(coder or "", shown, "possible", models=name != "codings")
     return Result(None, notes=[warning] if warning else [])

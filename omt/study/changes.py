@@ -12,6 +12,7 @@ from omt.messages import Message, Plural, Remedy, some
 from omt.study.matching import letters
 from omt.study.placing import Adding, Placed, Placing, owner, place
 from omt.study.store import Store
+from omt.study.workbook import is_review_sheet
 from omt.survey.survey import Survey
 
 # filled: it was empty. blank: it is empty in the file alone, and keeps its text.
@@ -153,10 +154,6 @@ class Changes:
                 Message("The answers so far become the wave {name!r}.", name=placing.first_wave)
             )
         notes += [Message("{what}: {why}", what=w, why=some(n)) for w, n in listed.items() if n]
-        if placing.repeated:
-            notes.append(
-                Message("The file repeats the texts of the wave {name!r}.", name=placing.repeated)
-            )
         if placing.removed:
             notes.append(
                 Message("Left out, having been removed from the study: {n}.", n=placing.removed)
@@ -178,7 +175,25 @@ class Changes:
 
 
 def compare(store: Store, survey: Survey, how: Adding) -> Changes:
-    if store.contents.has_texts and not survey.has_texts:
+    contents, table = store.contents, survey.table
+    if store.size and is_review_sheet(table):
+        raise OmtError(
+            "{path} is a coder's workbook, and no export.",
+            Remedy("Use omt review {study} --apply {path}", "Read it under “Human coding”."),
+            path=table.path,
+            study=store.name,
+        )
+    if contents.has_participants and survey.has_texts and not survey.has_participants:
+        raise OmtError(
+            "{path} does not say whose its answers are, as {study} does.",
+            Remedy(
+                "Name the column with --participant-column; or for codes, use omt review --apply.",
+                "Mark the person's column.",
+            ),
+            path=table.path,
+            study=store.name,
+        )
+    if contents.has_texts and not survey.has_texts:
         raise OmtError(
             "{path} has no answers to add to {study}.",
             Remedy(

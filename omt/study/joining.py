@@ -65,8 +65,10 @@ def join(store: Store, table: Table, layout: Layout, wave: str | None = None) ->
             when = wave or ("" if waved is None else cells[waved])
             if when and when not in store.contents.waves:
                 raise table.error(row, "{study} has no wave {name!r}.", study=store.name, name=when)
+            if removed.person(cells[person]):
+                continue
             if not (name := names.find(cells[person])):
-                unknown += [] if removed.person(cells[person]) else [cells[person] or f"row {row}"]
+                unknown.append(cells[person] or f"row {row}")
                 continue
             for column, cell in zip(columns, kept.values(cells), strict=True):
                 if cell and given[name, when].setdefault(column, cell) != cell:
@@ -96,10 +98,8 @@ def join(store: Store, table: Table, layout: Layout, wave: str | None = None) ->
                 "UPDATE answers SET kept = json_patch(kept, ?) WHERE number = ?",
                 ((json.dumps(patch), answer.number) for answer in own),
             )
-        contents = store.contents
-        store.describe(
-            replace(contents, variables=variables.merged(contents.variables, kept.variables))
-        )
+        contents, new = store.contents, [replace(v, by_wave=bool(wave)) for v in kept.variables]
+        store.describe(replace(contents, variables=variables.merged(contents.variables, new)))
         facts.renew(store)
     answers = store.answers()
     joined = [variable for variable in store.contents.variables if variable.name in columns]

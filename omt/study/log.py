@@ -146,6 +146,12 @@ class Log:
         )
         return {answer for (answer,) in self._database.rows(query, (self.spelling(coder),))}
 
+    def seen_by(self, coder: str) -> set[int]:
+        """The answers whose codes she has seen, and to which she has given no blind one."""
+        query = """SELECT answer FROM exposures WHERE coder = ?1 AND sight = 'seen'
+            EXCEPT SELECT answer FROM unretracted WHERE coder = ?1 AND sight != 'seen'"""
+        return {number for (number,) in self._database.rows(query, (self.spelling(coder),))}
+
     def waiting(self, coder: str, sample: int | None = None) -> list[BlindAnswer]:
         """The answers of a sample, or of the study, that she has neither coded nor skipped."""
         source, order = "answers AS a", "number"

@@ -1,6 +1,7 @@
 """The table of everything that humans did, which can be read back with its samples."""
 
 import json
+import math
 from collections import defaultdict
 from datetime import UTC, datetime
 from typing import cast, get_args
@@ -75,8 +76,11 @@ def _time(cell: str) -> str:
     return stamp(moment.replace(tzinfo=moment.tzinfo or UTC)) if moment else ""
 
 
-def _sample(store: Store, matcher: Matcher, rows: list[tuple[int, dict[str, str]]]) -> Sample:
-    """A table of format 1 has only the chance, from which the number of answers follows."""
+def _sample(store: Store, matcher: Matcher, rows: list[tuple[int, dict[str, str]]]) -> int | None:
+    """Its number. A table of format 1 has only the coded answers and their chance.
+
+    If the study's size does not follow from those, some are lacking, and it is no sample.
+    """
     first = rows[0][1]
     places = {number: int(row.get("position") or n) for n, (number, row) in enumerate(rows)}
     for _, row in rows:
@@ -88,9 +92,14 @@ def _sample(store: Store, matcher: Matcher, rows: list[tuple[int, dict[str, str]
     chances = dict.fromkeys(sorted(places, key=places.__getitem__), chance)
     size = int(first.get("population") or round(1.05 * len(chances) / chance))
     sample = Sample(cast(Design, first["design"]), chances, frozenset())
-    return sampling.restored(
-        store, sample, size, int(first.get("last_answer") or store.last_number)
-    )
+    if "others" not in first:
+        for own in (own for own in store.samples() if own.design == sample.design):
+            if all(math.isclose(own.chances.get(n, 0), chance, rel_tol=1e-3) for n in chances):
+                return own.number
+        if sample.is_random and size < sum(1 for _ in sampling.population(store)):
+            return None
+    last = int(first.get("last_answer") or store.last_number)
+    return sampling.restored(store, sample, size, last).number
 
 
 def _coding(number: int, row: dict[str, str], matcher: Matcher) -> Coding:
@@ -129,7 +138,7 @@ def read_coding_table(store: Store, table: Table) -> tuple[list[Coding], list[Me
                 coding = _coding(number, row, matcher)
                 acts[number].append((coding, row.get("sample", "")))
                 drawn[row.get("sample", "")].append((number, row))
-        samples = {key: _sample(store, matcher, rows).number for key, rows in drawn.items() if key}
+        samples = {key: _sample(store, matcher, rows) for key, rows in drawn.items() if key}
     except (ValueError, KeyError, OmtError) as error:
         if isinstance(error, OmtError) and error.message.values.get("row"):
             raise
@@ -155,4 +164,8 @@ def read_coding_table(store: Store, table: Table) -> tuple[list[Coding], list[Me
     ]
     store.log.add(sorted(new, key=lambda coding: coding.time))
     had = Message("Codings that the study had already: {n}.", n=len(codings) - len(new))
-    return codings, [had] if len(new) < len(codings) else []
+    partial = Message(
+        "The table has only a part of a random sample, so those codes correct no estimate.",
+        "Apply the coders' workbooks instead.",
+    )
+    return codings, [had] * (len(new) < len(codings)) + [partial] * (None in samples.values())

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from omt.errors import OmtError
+from omt.study.records import CodedAnswer
 from omt.study.store import Store
 from omt.survey.answers import Answer
 from omt.survey.survey import Survey
@@ -73,7 +74,13 @@ class Matcher:
         self._revisions: dict[int, dict[str, int]] = defaultdict(dict)  # by fingerprint
         for number, revision, text in store.earlier_texts():
             self._revisions[number][fingerprint(text)] = revision
+        self._waveless: dict[str, CodedAnswer] = {}  # by their ids, from before a further wave
+        self._own_ids: set[str] = set()
         for answer in store.answers():
+            if self._contents.waves[1:] and answer.id == f"{answer.participant}_{answer.picture}":
+                self._waveless[resaved(answer.id)] = answer
+            else:
+                self._own_ids.add(answer.id)
             texts = self._revisions[answer.number]
             texts[fingerprint(answer.text)] = answer.revision
             for name in _names(answer.id, answer.participant, answer.wave, answer.picture):
@@ -93,6 +100,21 @@ class Matcher:
         exact, loose = _names(answer_id, "", "", "")
         return self._numbers(exact, text) or self._numbers(loose, text)
 
+    def _in_wave(self, survey: Survey, row: Answer, first: CodedAnswer) -> list[str]:
+        """Such an id fits every wave, unless the file uses the other waves' ids too."""
+        if row.wave in self._contents.waves:
+            return _names("", first.participant, row.wave, first.picture)[2:]
+        if not any(other.id in self._own_ids for other in survey.answers):
+            raise survey.table.error(
+                row.row,
+                "The id {id!r} fits each wave of {study}: {names:, }.",
+                "Add a column 'wave' or 'text'.",
+                id=row.id,
+                study=self._name,
+                names=list(self._contents.waves),
+            )
+        return []
+
     def find(self, survey: Survey, row: Answer) -> list[int]:
         """The row's answer, or several that share id and text; none if the id is unknown."""
         if not survey.has_ids:
@@ -101,6 +123,8 @@ class Matcher:
             )
         names = _names(row.id, row.participant, row.wave, row.picture)
         text = fingerprint(row.text) if survey.has_texts and self._contents.has_texts else None
+        if text is None and (first := self._waveless.get(resaved(row.id))):
+            names = self._in_wave(survey, row, first) or names
         if text is None and not self._contents.has_ids:  # its ids are only the order of its rows
             raise OmtError(
                 "{study} has no ids of its own, so only the texts can show which answer is meant.",
@@ -118,7 +142,7 @@ class Matcher:
                     id=row.id,
                 )
             if numbers:
-                if text is None and name == names[1]:
+                if text is None and name.startswith("like "):
                     self.unchecked.append(row.id)
                 return numbers
         if any(map(self._numbers, names)):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from omt.errors import OmtError
@@ -54,17 +54,56 @@ def _two_coders(answer_id: str) -> OmtError:
     )
 
 
+def reassign(store: Store, codings: Sequence[Coding], addressee: str) -> list[Message]:
+    """For a workbook that the user gives to a coder by name. One filled file is one coder's work.
+
+    If it was read under another name, its codes are taken back from her.
+    """
+    if not (codings and workbook_of(origin := codings[0].origin)):
+        return []
+    coder, given = codings[0].coder, {(c.answer, c.code, c.time) for c in codings}
+    is_anothers = addressee and store.log.spelling(addressee) in {*store.log.coders()} - {coder}
+    hers = (c for c in store.log.standing() if c.coder == coder and c.kind == codings[0].kind)
+    earlier = {c.answer: c.code for c in hers if workbook_of(c.origin) != workbook_of(origin)}
+    if is_anothers and any(earlier.get(c.answer) not in (None, "", c.code) for c in codings):
+        raise OmtError(
+            "This workbook is {other}'s, and would replace codes that {coder} has given. Nothing "
+            "was saved.",
+            "Check the coder's name.",
+            other=addressee,
+            coder=coder,
+        )
+    before = [c for c in store.log.unretracted() if c.origin == origin and c.coder != coder]
+    if not before or not all((c.answer, c.code, c.time) in given for c in before):
+        return []
+    store.log.retract(before)
+    note = Message(
+        "This file had been read as {other}'s. Its codes are now {coder}'s alone.",
+        other=before[0].coder,
+        coder=coder,
+    )
+    return [note]
+
+
+def _cleared(standing: Iterable[Coding], codings: Sequence[Coding]) -> list[Message]:
+    files, places = {(c.origin, c.coder) for c in codings}, set(map(_place, codings))
+    own = (c for c in standing if c.code and workbook_of(c.origin) and (c.origin, c.coder) in files)
+    count = sum(_place(coding) not in places for coding in own)
+    note = Message("Codes that this workbook no longer has, and that stay: {n}.", n=count)
+    return [note] if count else []
+
+
 def merge(store: Store, codings: Sequence[Coding], named: bool, is_copy: bool) -> list[Message]:
     """Applying a file twice changes nothing, even after corrections.
 
     `named` is whether the user has said who coded. A table that omt wrote `is_copy` of the codes.
     """
     standing = {_place(coding): coding for coding in store.log.standing()}
-    history = store.log.history()
+    history = store.log.unretracted()
     read = defaultdict(set)  # what each workbook has said before, with its notes
     for coding in (coding for coding in history if workbook_of(coding.origin)):
         read[_place(coding), coding.code, workbook_of(coding.origin)].add(coding.note)
-    ever = {(coding.answer, coding.coder.casefold(), coding.code) for coding in history}
+    ever = {(coding.answer, coding.coder.casefold(), coding.code) for coding in store.log.history()}
     new, replaced, outdated = [], Counter[str](), 0
     for coding in codings:
         before, workbook = standing.get(_place(coding)), workbook_of(coding.origin)
@@ -92,6 +131,10 @@ def merge(store: Store, codings: Sequence[Coding], named: bool, is_copy: bool) -
         Plural(
             "{n} code takes the place of an earlier one by the coder {coder!r}.",
             "{n} codes take the place of earlier ones by the coder {coder!r}.",
+            Remedy(
+                "If they are another coder's, apply the workbook again with --coder NAME.",
+                "If they are another coder's, read the workbook again under her name.",
+            ),
             n=count,
             coder=coder,
         )
@@ -102,4 +145,4 @@ def merge(store: Store, codings: Sequence[Coding], named: bool, is_copy: bool) -
         "{n} codes of the file have been corrected since. The corrections stand.",
         n=outdated,
     )
-    return [*notes, kept] if outdated else notes
+    return [*notes, *[kept] * bool(outdated), *_cleared(standing.values(), codings)]

@@ -73,6 +73,8 @@ def find(store: Store, ids: Iterable[str]) -> list[str]:
     """The participants as the study spells them. All must be there."""
     names = Names(own[0].participant for own in answers_of(store))
     found = {name: names.find(name) for name in ids}
+    if gone := list(filter(Removed(store).person, found)):
+        raise OmtError("Removed already: {names}. Nothing was changed.", names=some(gone))
     if unknown := [name for name, own in found.items() if not own]:
         raise OmtError(
             "{study} has no participant {names}. Nothing was changed.",
@@ -131,11 +133,16 @@ def table(store: Store) -> Sheet:
 
 
 class Removed:
-    """Knows again those who were removed, by digests of their ids and of all their texts."""
+    """Knows again those who were removed, by digests of their ids and of all their texts.
+
+    An id counts in any spelling, unless the study still has one that is written just so.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store, self._identity = store, store.contents.identity
         self._digests = dict(store.database.rows("SELECT * FROM removed"))
+        query = "SELECT 'person', participant FROM people UNION SELECT 'answer', id FROM answers"
+        self._present = set(store.database.rows(query)) if self._digests else set()
 
     def __len__(self) -> int:
         return len(set(self._digests.values()))
@@ -143,16 +150,18 @@ class Removed:
     def _digest(self, kind: str, name: str) -> str:
         return hashlib.sha256(f"{self._identity} {kind} {folded(name)}".encode()).hexdigest()[:32]
 
+    def _knows(self, kind: str, name: str) -> bool:
+        is_absent = bool(self._digests) and (kind, name) not in self._present
+        return is_absent and self._digest(kind, name) in self._digests
+
     def person(self, name: str) -> bool:
-        return bool(self._digests) and self._digest("person", name) in self._digests
+        return self._knows("person", name)
 
     def answer(self, answer_id: str) -> bool:
-        return bool(self._digests) and self._digest("answer", answer_id) in self._digests
+        return self._knows("answer", answer_id)
 
     def texts(self, texts: Iterable[str]) -> bool:
-        return (
-            bool(self._digests) and self._digest("texts", letters("".join(texts))) in self._digests
-        )
+        return self._knows("texts", letters("".join(texts)))
 
     def add(self, own: Sequence[CodedAnswer]) -> None:
         """`own` are one person's answers in one wave."""

@@ -42,7 +42,6 @@ class Placing:
     first_wave: str = ""  # the name that the answers so far get
     respelt: list[str] = field(default_factory=list)
     removed: int = 0  # people who are left out, having been removed from the study
-    repeated: str = ""  # a wave whose texts the new one repeats
 
 
 def owner(answer: Answer | CodedAnswer) -> str:
@@ -58,6 +57,11 @@ def _by_owner(answers: Iterable[Row]) -> dict[str, list[Row]]:
 
 def _said(answers: Iterable[Answer | CodedAnswer]) -> set[tuple[str, str]]:
     return {(folded(a.picture), letters(a.text)) for a in answers if not is_empty(a.text)}
+
+
+def _id(name: str) -> str:
+    """The same for 017, 17 and the second 17, which is 17#2."""
+    return folded(name.partition("#")[0])
 
 
 def _free(name: str, taken: set[str]) -> str:
@@ -92,7 +96,12 @@ class _Placer:
         if self.how.wave:
             name = Names(have).find(self.how.wave) or self.how.wave
             if (repeated := self._repeated_wave(rows)) not in (None, name):
-                self.placing.repeated = repeated or self.placing.first_wave
+                raise OmtError(
+                    "{path} repeats the texts of the wave {name!r}. Nothing was added.",
+                    "Check that it is the right file.",
+                    name=repeated,
+                    **self._names,
+                )
             return name
         if found := Names(have).find(name):
             return found
@@ -194,31 +203,33 @@ class _Placer:
         return found
 
     def _by_ids(self, incoming: dict[str, list[Answer]], free: set[str]) -> dict[str, str]:
-        found = {name: name for name in incoming if name in free}
+        """Where her texts are another's in the study, they count for more than her id."""
+        writers = self._twins(incoming)
+        twins = {name: o for name, o in writers.items() if writers.get(o) != o}
+        twins = {name: other for other, name in {o: n for n, o in twins.items()}.items()}
+        free -= set(twins.values())
+        found = {name: name for name in incoming if name in free and name not in twins}
         names = Names(free - found.keys())
-        for name in (name for name in incoming if name not in found):
+        for name in (name for name in incoming if name not in found and name not in twins):
             if (other := names.find(name)) and other not in found.values():
                 found[name] = other
-                self.placing.respelt.append(f"{name} = {other}")
         free -= set(found.values())
-        strangers = {name: rows for name, rows in incoming.items() if name not in found}
-        twins = {name: other for name, other in self._twins(strangers).items() if other in free}
-        pairs = [f"{name} = {other}" for name, other in twins.items()]
-        if twins and not self.how.same_people:
+        pairs = [f"{name} = {other}" for name, other in twins.items() if _id(name) != _id(other)]
+        if pairs and not self.how.same_people:
             raise OmtError(
                 "{path} has the answers of people in {study} under other ids: {pairs}. Nothing was "
                 "added.",
                 Remedy(
                     "Name the same id column as before. Or give --same-people to know them by "
-                    "their "
-                    "texts, or --newcomers if they are other people.",
+                    "their texts, or --newcomers if they are other people.",
                     "Mark the same id column as before, or say below who these people are.",
                 ),
                 pairs=some(pairs),
                 **self._names,
             )
-        self.placing.respelt += pairs
-        return found | {name: other for other, name in {o: n for n, o in twins.items()}.items()}
+        found |= twins
+        self.placing.respelt += [f"{name} = {own}" for name, own in found.items() if name != own]
+        return found
 
     def people(self, incoming: dict[str, list[Answer]]) -> dict[str, str]:
         """The study's name for each person of the file, new ones too."""

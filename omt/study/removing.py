@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from omt.errors import OmtError
-from omt.messages import Message, Plural
+from omt.messages import Message, Plural, some
 from omt.study import facts, people
 from omt.study.matching import folded, letters
 from omt.study.migration import open_store
@@ -38,6 +38,14 @@ def _erase_from_backup(path: Path, store: Store, names: Sequence[str]) -> bool:
         return bool(hers and _erase(backup, sorted(hers)))
 
 
+def carry_over(removed: people.Removed, store: Store) -> list[Message]:
+    """For an older copy that takes the place of a study, from which people were removed."""
+    if not (names := list(filter(removed.person, store.distinct("participant")))):
+        return []
+    _erase(store, names)
+    return [Message("Left out, having been removed from the study: {n}.", n=len(names))]
+
+
 def remove(store: Store, ids: Sequence[str]) -> list[Message]:
     """The backups come first, so that a removal that was cut off can be repeated."""
     names, path, notes = people.find(store, ids), store.database.path, list[Message]()
@@ -57,8 +65,8 @@ def remove(store: Store, ids: Sequence[str]) -> list[Message]:
     answers, codes = _erase(store, names)
     return [
         Message(
-            "Removed {people}, with {answers} and {codes}.",
-            people=Plural("{n} person", "{n} people", n=len(names)),
+            "Removed {names}, with {answers} and {codes}.",
+            names=some(names),
             answers=Plural("{n} answer", "{n} answers", n=answers),
             codes=Plural("{n} human code", "{n} human codes", n=codes),
         ),

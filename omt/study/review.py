@@ -12,7 +12,7 @@ from omt.messages import Message, Remedy, joined, some, verbatim
 from omt.study.columns import SUGGESTED
 from omt.study.log_table import is_coding_table, read_coding_table
 from omt.study.matching import Matcher, fingerprint, text_key
-from omt.study.merging import merge, origin_of, workbook_of
+from omt.study.merging import merge, origin_of, reassign, workbook_of
 from omt.study.origins import Origins, has_code_column, is_answer_table
 from omt.study.people import Removed
 from omt.study.records import UNNAMED, Coding, Design, Sample
@@ -106,7 +106,7 @@ class _Reader:
             )
             headings = ["" if index == column else h for index, h in enumerate(table.columns)]
             table = replace(table, columns=[*headings[:stray], "code", *headings[stray + 1 :]])
-        elif not alone and not strays and not has_codes(table):
+        elif not (alone or strays or has_codes(table) or table.find(SUGGESTED) is not None):
             return None
         elif not alone and table.find("id") is None and not self._speaks_of_answers(table):
             return None  # such as a key to the codes
@@ -119,7 +119,8 @@ class _Reader:
             return None
         if survey.table.find(SUGGESTED) is not None:
             return drawn.get(False)
-        matches = (self.matcher.find(survey, row) for row in survey.answers)
+        rows = (row for row in survey.answers if not self.removed.answer(row.id))
+        matches = (self.matcher.find(survey, row) for row in rows)
         numbers = list(chain(*{twins[0]: twins for twins in matches if twins}.values()))
         called_blind = BLIND in name.casefold()
         if self.issue.samples:
@@ -204,8 +205,9 @@ class _Reader:
         self._check_suggestions(survey)
         sample = self._sample(name, survey)
         for row, coding in self._codings(name, survey, strays, coder):
-            numbers = self.matcher.find(survey, row)
-            if not numbers and self.removed.answer(row.id):
+            is_gone = self.removed.answer(row.id)
+            numbers = [] if is_gone else self.matcher.find(survey, row)
+            if is_gone:
                 self.applied.removed += bool(coding.code)
             elif not numbers and coding.code:
                 if self.strict:
@@ -336,13 +338,18 @@ def apply_codes(
         codings = [coding._replace(time=time, origin=origin) for coding in applied.codings]
         applied.notes += _displaced(store, applied)
         is_copy = any(map(is_answer_table, tables.values()))
-        applied.notes += merge(store, codings, bool(name), is_copy) if saving else []
+        if saving:
+            applied.notes += reassign(store, codings, reader.issue.coder) if coder else []
+            applied.notes += merge(store, codings, bool(name), is_copy)
     if applied.removed:
         applied.notes.append(
             Message("Left out, as codes of removed people: {n}.", n=applied.removed)
         )
     if loose := reader.matcher.unchecked:
         applied.notes.append(
-            Message("Matched without their zeros, and no text to check: {names}", names=some(loose))
+            Message(
+                "Matched without their zeros, and no text to check: {names}",
+                names=some(list(dict.fromkeys(loose))),
+            )
         )
     return applied

@@ -32,7 +32,7 @@ MANIFEST = "study.json"
 _FLAGS = (SEEN, UNLEARNT, "other_language")
 _HAS = ("has_texts", "has_participants", "has_pictures")
 _NAMING = ("id", "participant", "wave", "picture")
-_OF_VARIABLE = ("name", "label", "value_labels", "kind", "reference")
+_OF_VARIABLE = ("name", "label", "value_labels", "kind", "reference", "by_wave")
 _MEANINGS = {
     "words": "words in the answer",
     "nicht": "count of the word nicht",

@@ -35,7 +35,7 @@ def values(variable: Variable, answers: Sequence[CodedAnswer]) -> list[str]:
     for answer, cell in zip(answers, found, strict=True):
         if cell and answer.participant:
             own[answer.participant].add(variable.key(cell))
-    if any(len(keys) > 1 for keys in own.values()):
+    if variable.by_wave or any(len(keys) > 1 for keys in own.values()):
         return found
     known = {a.participant: cell for a, cell in zip(answers, found, strict=True) if cell}
     known.pop("", None)
@@ -63,6 +63,18 @@ def question(variable: Variable) -> Message | None:
         )
     if not variable.doubtful:
         return None
+    if words := [cell for cell in variable.doubtful if variable.typed(cell) is None]:
+        return Message(
+            "{name} holds {cells}, which is no number.",
+            Remedy(
+                "Correct it and add the file again; or count it as no answer: omt variables STUDY "
+                "{name!r} --missing={codes!r}",
+                "Settle this under “People and variables”.",
+            ),
+            name=name,
+            cells=some(words),
+            codes=";".join((*variable.missing, *words))[:200],
+        )
     return Message(
         "In {name}, it is not clear whether this stands for no answer: {cells}.",
         Remedy(

@@ -118,9 +118,22 @@ def rename(store: Store, old: str, new: str) -> None:
         contents = store.contents
         if old or contents.waves:
             _check_known(store, [old])
-        if not new or new in contents.waves:
+        if not new or "," in new or new in contents.waves:
             raise OmtError("The wave needs a name of its own, and {name!r} is none.", name=new)
         for table in ("answers", "people"):
             sql.execute(f"UPDATE {table} SET wave = ? WHERE wave = ?", (new, old))
         waves = tuple(new if wave == old else wave for wave in contents.waves or [old])
         store.describe(replace(contents, waves=waves))
+
+
+def drop(store: Store, name: str) -> None:
+    """For one that was added by mistake. The caller renews the study's facts."""
+    with store.database.transaction() as sql:
+        _check_known(store, [name])
+        own = {answer.number for answer in store.answers() if answer.wave == name}
+        if len(own) == store.size or any(c.answer in own for c in store.log.unretracted()):
+            raise OmtError(
+                "The wave {name!r} stays, since it is the only one, or someone has coded in it.",
+                name=name,
+            )
+        sql.execute("DELETE FROM answers WHERE wave = ?", (name,))

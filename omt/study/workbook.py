@@ -166,6 +166,10 @@ def write_disputes(
     return _write(path, store, sheets, _design(store, (), coder, False), language)
 
 
+def is_review_sheet(table: Table) -> bool:
+    return table.sheet in (BLIND, DOUBTFUL, DISPUTED) and table.columns[:2] == ["id", "text"]
+
+
 def is_design(table: Table) -> bool:
     return table.columns[: len(_DRAWN)] == _DRAWN
 

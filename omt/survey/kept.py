@@ -1,7 +1,7 @@
 """The researcher's own variables, which are carried through to every output."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from omt.files.variables import Variable
@@ -28,6 +28,10 @@ class Kept:
         return tuple(cells[column] for column in self.columns)
 
 
+def is_identifying(name: str, cells: Iterable[str]) -> bool:
+    return bool(_IDENTIFYING.fullmatch(plain(name))) or any(map(is_personal, cells))
+
+
 def kept_variables(
     table: Table, content: Content, patterns: Sequence[str], mapped: set[int]
 ) -> Kept:
@@ -38,8 +42,7 @@ def kept_variables(
     withheld = {
         column
         for column in set(caught) - named
-        if _IDENTIFYING.fullmatch(plain(table.columns[column]))
-        or any(map(is_personal, content.cells[column]))
+        if is_identifying(table.columns[column], content.cells[column])
     }
     columns = [column for column in caught if column not in withheld]
     variables = tuple(

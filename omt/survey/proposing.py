@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
 from omt.blanks import is_empty, is_missing
@@ -23,9 +24,11 @@ _DECLINED = re.compile(
 )
 _CONTROL = re.compile(
     r"(?<![^\W\d_])((warte(listen?)?)?[ck]ontroll?(e|en|s|gruppe|bedingung|group)?|placebo\w*|[kc]g"
-    r"|wkg|warte(gruppe|liste)|wait(ing)? ?list|tau|vergleichsgruppe)(?![^\W\d_])",
+    r"|wkg|warte(gruppe|liste)|wait(ing)? ?list|tau|vergleichsgruppe)(?![^\W\d_])"
+    r"|^(nein|no|false|falsch)$",
     re.IGNORECASE,
 )
+_NEGATED = re.compile(r"\b(keine?|ohne|nicht|non?|without)[ -]\w+", re.IGNORECASE)
 
 Verdict = Literal["valid", "missing", "doubtful"]
 
@@ -142,5 +145,9 @@ def propose(variable: Variable, cells: Counter[str]) -> Variable:
     found = replace(found, kind=kind, groups=tuple(groups) if len(groups) <= MOST_GROUPS else ())
     if "reference" in declared and found.reference in found.groups:
         return found
-    controls = (group for group in found.groups if _CONTROL.search(found.name_of(group)))
-    return replace(found, reference=next(controls, groups[0]) if found.groups else "")
+    names = {group: _NEGATED.sub("", found.name_of(group)) for group in found.groups}
+    controls = (group for group, name in names.items() if _CONTROL.search(name))
+    sizes = Counter(found.key(cell) for cell in cells.elements())
+    largest = max((sizes[found.key(group)] for group in found.groups), default=0)
+    sizeable = (group for group in found.groups if 5 * sizes[found.key(group)] >= largest)
+    return replace(found, reference=next(chain(controls, sizeable), ""))
