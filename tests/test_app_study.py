@@ -104,16 +104,47 @@ def test_variables_are_joined_settled_and_dropped(page, show):
     mood.get_by_role("button", name="Save").click()
     expect(mood).to_contain_text("Numbers from 0 to 3")
     assert study.answers()["mood"][::5].isna().tolist() == [False] * 4 + [True] * 2
-    mood.get_by_role("button", name="Drop").click()
+    mood.get_by_text("Drop this variable").click()
+    press(page, "Delete for good")
     expect(mood).to_have_count(0)
 
 
-def test_a_study_is_renamed(page, study):
+def test_an_open_desk_outlasts_new_names_for_its_study_and_its_coder(page, study):
+    desk = page.context.new_page()
+    desk.goto(f"{page.url}coding/all?coder=anna")
+    on_desk(desk)
+    page.request.post(f"{page.url}coders/rename", form={"old": "anna", "new": "Anna Maier"})
     page.get_by_label("Name of the study").fill("Hauptstudie")
     press(page, "Rename")
     expect(page.get_by_role("heading", name="Hauptstudie")).to_be_visible()
+    type_codes(desk, "m2")
     with Study.open(study.path.with_name("Hauptstudie.omt")) as renamed:
-        assert len(human_codes(renamed)) == 2 and not study.path.exists()
+        assert list(renamed.codings()["coder"]) == ["Anna Maier"] * 3 and not study.path.exists()
+
+
+def test_copying_another_coder_does_not_raise_their_agreement(page, study):
+    url = page.url
+    give(study, "Vera", p1_1="L2", p2_1="M3")
+    before = study.agreement()
+    name_coder(page, "Vera")
+    visit(page, "Answers")
+    page.locator("[data-drawer]").first.click()
+    expect(page.locator("#drawer .codings")).to_contain_text("A1 anna")
+    page.goto(f"{url}coding/all?coder=Vera")
+    on_desk(page)
+    page.keyboard.type("b")
+    page.locator("[data-again='1']").click()
+    expect(page.locator("#item")).to_contain_text("You gave")
+    type_codes(page, "a1")
+    assert human_codes(study)["p1_1"] == "A1" and study.agreement().equals(before)
+
+
+def test_a_newcomer_can_practise_on_the_sample_and_that_is_recorded(page, study):
+    sampling.draw_answers(study.store, 20, 0)
+    name_coder(page, "Neu")
+    press(page, "Practise on the sample")
+    expect(page.get_by_text("0 of 2")).to_be_visible()
+    assert study.store.log.seen_by("Neu") == {1, 6}
 
 
 def test_the_question_decides_the_sample_and_the_lead_sees_the_coders(page, study):
@@ -140,6 +171,7 @@ def test_the_question_decides_the_sample_and_the_lead_sees_the_coders(page, stud
     press(page, "Rename")
     page.get_by_label("Name to drop").select_option("Ben")
     page.get_by_label("Name to keep").select_option("anna")
+    page.get_by_label("Merging cannot be undone").check()
     press(page, "Merge")
     expect(page.locator("#coders tbody tr")).to_have_count(1)
     assert list(study.codings()["coder"]) == ["anna"] * 4
@@ -188,7 +220,9 @@ def test_a_second_coder_sees_no_code_of_her_sample_unless_it_is_recorded(page, s
     expect(page.locator("[data-load]")).to_contain_text("A folder to share")
     page.goto(f"{url}coding/1?coder=Ben")
     (blind,) = type_codes(page, "a1")
-    page.goto(f"{url}answers?reveal=on")
+    page.goto(f"{url}answers?reveal=Lead")  # as the button Back may bring it
+    expect(page.get_by_text("You are looking as Ben")).to_be_visible()
+    page.get_by_label("Also show codes in blind samples").check()
     expect(page.get_by_text("The study has recorded that")).to_be_visible()
     page.goto(f"{url}coding/1?coder=Ben&first=1")
     while on_desk(page) != 6:  # p2_1, which anna has coded

@@ -41,6 +41,8 @@ class Workspace:
         self.wording = self.folder / "wording.json"  # the lab's own, for the codes
         self.own = own = self.folder / ".app"
         self._settings, self._uploads = own / "settings.json", own / "uploads"
+        self._keys: dict[str, str] = {}
+        self._coders: dict[Path, dict[str, str]] = {}
         self._lock = threading.RLock()
         self.jobs = Jobs(own / "jobs", own / "turn", self.choose_model)
 
@@ -70,7 +72,18 @@ class Workspace:
         return sorted(filter(Path.is_file, known), key=lambda path: -path.stat().st_mtime)
 
     def find(self, key: str) -> Path | None:
-        return next((path for path in self.studies() if study_key(path) == key), None)
+        """A page that was open while its study was renamed goes on working."""
+        found = next((path for path in self.studies() if study_key(path) == key), None)
+        return found or (self.find(self._keys[key]) if key in self._keys else None)
+
+    def note_name(self, path: Path, old: str, new: str) -> None:
+        """Likewise when a coder is renamed, until someone takes the old name anew."""
+        renamed = self._coders.setdefault(path, {})
+        renamed |= {name: new for name, own in renamed.items() if own == old}
+        renamed |= {old.casefold(): new, new.casefold(): new}
+
+    def coder_now(self, path: Path, name: str) -> str:
+        return self._coders.get(path, {}).get(name.casefold(), name)
 
     def remember(self, path: Path) -> None:
         self._list_first("studies", path)
@@ -101,6 +114,9 @@ class Workspace:
             if new.exists() and not new.samefile(path):
                 raise OmtError("There is a study “{name}” already.", name=new.stem)
             path.rename(new)
+            self._keys[study_key(path)] = study_key(new)
+            self._keys.pop(study_key(new), None)
+            self._coders[new] = self._coders.pop(path, {})
             self.forget(path)
             self.remember(new)
         return new

@@ -283,5 +283,5 @@ def score(
             shared.tell(result)
             tables.write(path, result.rows, german, codebook, overwrite)
             logger.info("Wrote %s", path)
-        if wide:
-            shared.tell(tables.record_export(study, "pictures"))
+        for name in outputs:
+            shared.tell(tables.record_export(study, name))

@@ -108,7 +108,9 @@ class Cases:
     def _add_known(self, name: str, column: pd.Series) -> None:
         if column.nunique() < 2:
             raise OmtError(
-                "{name} is the same for everyone who has all values.", "Leave it out.", name=name
+                "{name} is the same for everyone who has all values.",
+                "Leave it out.",
+                name=self.labels.get(name, name),
             )
         if not pd.api.types.is_numeric_dtype(column):
             groups = pd.Categorical(column).remove_unused_categories()

@@ -83,7 +83,9 @@ def _model(evidence: Evidence) -> Iterator[Message]:
                 )
         elif run.source == "model":
             yield Message(
-                "The model ({digest}) was trained on {data}.", digest=run.model, data=data
+                "The model ({digest}) was trained on {data}.",
+                digest=", ".join(filter(None, (run.name, run.model))),
+                data=data,
             )
         else:
             yield Message(
@@ -282,7 +284,7 @@ def _agreement(found: Agreement, between: Message) -> Iterator[Message]:
     basis = {
         "all": "",
         "random": Message(" drawn at random"),
-        "other": Message(", which are no random sample"),
+        "other": Message(", not drawn at random"),
     }
     yield Plural(
         "On {n} answer{basis}, agreement {between} was {values}.",

@@ -56,10 +56,10 @@ def frames(evidence: Evidence, samples: Sequence[Progress]) -> np.ndarray:
 
 def unfinished_note(begun: Progress) -> Message:
     return Plural(
-        "Only {n} of the blind sample's {size} answers has a code. Coders tend to skip the hard "
-        "ones, so these are no random sample.",
-        "Only {n} of the blind sample's {size} answers have a code. Coders tend to skip the hard "
-        "ones, so these are no random sample.",
+        "Only {n} of the blind sample's {size} answers has a blind code. Coders tend to skip the "
+        "hard ones, so these are no random sample.",
+        "Only {n} of the blind sample's {size} answers have a blind code. Coders tend to skip the "
+        "hard ones, so these are no random sample.",
         size=len(begun.rows),
         n=begun.coded,
     )

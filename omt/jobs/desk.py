@@ -67,19 +67,19 @@ def _blinded(answer: CodedAnswer) -> CodedAnswer:
 
 
 def _record(study: OpenStudy, coder: str, shown: Iterable[int], sight: Sight) -> None:
-    """Someone who has given no name counts only for the codes of an unfinished blind sample.
+    """A code in a list is one among many. One of a sample that she has yet to code, she asked for.
 
-    A code in a list is one among many. One of a sample that she has yet to code, she asked for.
+    Someone who has given no name might be anyone.
     """
     numbers, log = set(shown), study.store.log
     if study.path and os.access(study.path, os.W_OK):
-        revealed = numbers & lists.concealed(study.store, coder)
-        log.expose(coder, revealed, "seen" if coder else "possible")
-        log.expose(coder, numbers - revealed if coder else (), sight)
+        revealed = numbers & lists.concealed(study.store, coder) if coder else set()
+        log.expose(coder, revealed)
+        log.expose(coder, numbers - revealed, sight if coder else "possible")
 
 
 def _hidden(study: OpenStudy, coder: str, reveal: bool) -> set[int]:
-    return set() if reveal else lists.concealed(study.store, coder)
+    return set() if reveal else study.store.with_twins(lists.concealed(study.store, coder))
 
 
 def search(study: OpenStudy, wanted: Filter, order: str, coder: str, reveal: bool) -> Search:
@@ -98,7 +98,7 @@ def detail(study: OpenStudy, number: int, coder: str, reveal: bool) -> Detail:
         return Detail(_blinded(answer), True, None, [], store.contents.variables)
     run = next((run for run in store.runs() if run.number == answer.run), None)
     codings, own = store.log.standing(number), store.log.spelling(coder)
-    _record(study, coder, [number], "possible")
+    _record(study, coder, [number], "seen")
     contested = any(c.code and (c.coder != own or c.kind == "adjudication") for c in codings)
     ticket = lists.ticket(store.contents.identity, answer)
     return Detail(answer, False, run, codings, store.contents.variables, ticket, contested)

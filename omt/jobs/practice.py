@@ -31,11 +31,12 @@ class Outcome(NamedTuple):
     confusions: list[tuple[Attempt, int]]  # the commonest first
 
 
-def offered(study: OpenStudy, coder: str) -> dict[int, BlindAnswer]:
-    """Settled answers, except those that she alone has coded or has yet to code blind."""
+def offered(study: OpenStudy, coder: str, of_samples: bool = False) -> dict[int, BlindAnswer]:
+    """Settled answers that others have coded; only with `of_samples`, those yet to code blind."""
     store, name = study.store, study.store.log.spelling(coder)
     by_others = {c.answer for c in store.log.standing() if c.code and c.coder != name}
-    answers = store.listed(by_others - concealed(store, coder))
+    blind = set() if of_samples else concealed(store, coder) - store.log.seen_by(coder)
+    answers = store.listed(by_others - blind)
     return {
         a.number: BlindAnswer(a.number, a.id, a.picture, a.text)
         for a in answers
@@ -43,11 +44,13 @@ def offered(study: OpenStudy, coder: str) -> dict[int, BlindAnswer]:
     }
 
 
-def draw(study: OpenStudy, coder: str) -> list[int]:
-    """The numbers of a round's answers."""
-    if not (numbers := list(offered(study, coder))):
+def draw(study: OpenStudy, coder: str, of_samples: bool = False) -> list[int]:
+    """The numbers of a round's answers. Those of samples are then no longer blind to her."""
+    if not (numbers := list(offered(study, coder, of_samples))):
         raise OmtError("There are no such answers.")
-    return random.sample(numbers, min(ROUND, len(numbers)))
+    drawn = random.sample(numbers, min(ROUND, len(numbers)))
+    study.store.log.expose(coder, drawn if of_samples else (), models=False)
+    return drawn
 
 
 def question(study: OpenStudy, coder: str, number: int) -> BlindAnswer:

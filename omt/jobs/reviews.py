@@ -117,10 +117,14 @@ def apply(
     coder: str | None = None,
     adjudicate: bool = False,
     layout: Layout | None = None,
+    needs_name: bool = False,
 ) -> Result[int]:
     """Finds the number of human codes."""
     last = study.store.log.last_number
-    applied = apply_codes(study.store, source, coder, True, adjudicate, layout)
+    with study.store.database.transaction():
+        applied = apply_codes(study.store, source, coder, True, adjudicate, layout)
+        if needs_name and not coder and any(c.coder == UNNAMED for c in applied.codings):
+            raise OmtError("The file does not say who coded it.", "Give the coder's name.")
     if study.store.log.last_number == last:
         applied.notes.append(Message("The file has nothing new, so no code has changed."))
     return Result(applied.count, notes=applied.notes)

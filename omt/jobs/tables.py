@@ -67,9 +67,9 @@ def write(
         write_codebook(path, rows, german, overwrite)
 
 
-def gives_away(study: OpenStudy, coder: str = "") -> Message | None:
+def gives_away(study: OpenStudy) -> Message | None:
     """The warning that goes with each answer's codes, while a blind sample is being coded."""
-    count = len(concealed(study.store, coder)) if study.store.current_runs() else 0
+    count = len(concealed(study.store, "")) if study.store.current_runs() else 0
     note = Plural(
         "This shows the model's code of {n} answer that is yet to be coded blind. The study "
         "records that, and the methods paragraph will say so.",
@@ -81,12 +81,11 @@ def gives_away(study: OpenStudy, coder: str = "") -> Message | None:
 
 
 def record_export(study: OpenStudy, name: TableName, coder: str | None = None) -> Result[None]:
-    """Anyone may read a table that is for nobody in particular."""
+    """Anyone may read a file, unless it is for one coder."""
     store = study.store
     if name == "scores" or not study.path or not os.access(study.path, os.W_OK):
         return Result(None)
-    warning = gives_away(study, coder or "") if name != "codings" else None
-    if coder or name != "codings":
-        shown = [answer.number for answer in store.answers()]
-        store.log.expose(coder or "", shown, "possible", models=name != "codings")
+    warning = gives_away(study) if name != "codings" else None
+    shown = [answer.number for answer in store.answers()]
+    store.log.expose(coder or "", shown, "possible", models=name != "codings")
     return Result(None, notes=[warning] if warning else [])

@@ -55,13 +55,14 @@ def _two_coders(answer_id: str) -> OmtError:
 
 
 def reassign(store: Store, codings: Sequence[Coding], addressee: str) -> list[Message]:
-    """For a workbook that the user gives to a coder by name. One filled file is one coder's work.
+    """A workbook, as it was saved once, is one coder's work.
 
     If it was read under another name, its codes are taken back from her.
     """
     if not (codings and workbook_of(origin := codings[0].origin)):
         return []
-    coder, given = codings[0].coder, {(c.answer, c.code, c.time) for c in codings}
+    coder, given = codings[0].coder, {(c.answer, c.code) for c in codings}
+    save = workbook_of(origin), codings[0].time
     is_anothers = addressee and store.log.spelling(addressee) in {*store.log.coders()} - {coder}
     hers = (c for c in store.log.standing() if c.coder == coder and c.kind == codings[0].kind)
     earlier = {c.answer: c.code for c in hers if workbook_of(c.origin) != workbook_of(origin)}
@@ -73,9 +74,15 @@ def reassign(store: Store, codings: Sequence[Coding], addressee: str) -> list[Me
             other=addressee,
             coder=coder,
         )
-    before = [c for c in store.log.unretracted() if c.origin == origin and c.coder != coder]
-    if not before or not all((c.answer, c.code, c.time) in given for c in before):
-        return []
+    others = (c for c in store.log.unretracted() if c.coder != coder)
+    before = [c for c in others if (workbook_of(c.origin), c.time) == save]
+    if not before or not all((c.answer, c.code) in given for c in before):
+        note = Message(
+            "This workbook was written for {other}, and is read as {coder}'s.",
+            other=addressee,
+            coder=coder,
+        )
+        return [note] if addressee and addressee.casefold() != coder.casefold() else []
     store.log.retract(before)
     note = Message(
         "This file had been read as {other}'s. Its codes are now {coder}'s alone.",

@@ -339,7 +339,7 @@ def apply_codes(
         applied.notes += _displaced(store, applied)
         is_copy = any(map(is_answer_table, tables.values()))
         if saving:
-            applied.notes += reassign(store, codings, reader.issue.coder) if coder else []
+            applied.notes += reassign(store, codings, reader.issue.coder) if name else []
             applied.notes += merge(store, codings, bool(name), is_copy)
     if applied.removed:
         applied.notes.append(

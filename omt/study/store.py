@@ -162,6 +162,12 @@ class Store:
             return found
         raise OmtError("{study} has no answer number {number:d}.", number=number, study=self.name)
 
+    def with_twins(self, numbers: Iterable[int]) -> set[int]:
+        """These answers, and all that have the same text as one of them."""
+        query = """SELECT number FROM answers WHERE text IN (
+            SELECT text FROM answers WHERE number IN (SELECT value FROM json_each(?)))"""
+        return {number for (number,) in self.database.rows(query, (json.dumps(list(numbers)),))}
+
     def listed(self, numbers: Iterable[int]) -> list[CodedAnswer]:
         """These answers, in this order."""
         wanted = list(numbers)

@@ -8,7 +8,7 @@ from werkzeug.wrappers import Response
 from omt.app.language import _
 from omt.app.models import card_of
 from omt.app.views import typed
-from omt.app.views.context import STUDY, back, remember, remembered, study, tell, workspace
+from omt.app.views.context import STUDY, back, go, remember, study, tell, viewer, workspace
 from omt.app.views.paging import requested_page
 from omt.errors import OmtError
 from omt.jobs import DOUBTFUL_BELOW, Filter, desk, models, studies
@@ -35,8 +35,8 @@ def _filter() -> Filter:
 
 
 def _viewer() -> tuple[str, bool]:
-    """Who is looking, and whether she asks to see the codes in blind samples."""
-    return remembered("coder"), bool(request.args.get("reveal"))
+    """Who is looking, and whether it was she who asked to see the codes in blind samples."""
+    return viewer(), request.args.get("reveal") == (viewer() or "on")
 
 
 @pages.get("")
@@ -49,6 +49,8 @@ def table() -> str:
         page=page,
         order=search.order,
         hidden=search.hidden,
+        coder=search.coder,
+        reveals=_viewer()[1],
         leaves_out=bool(search.wanted.without),
         has_sample=bool(overview.samples),
         contents=overview.contents,
@@ -58,12 +60,14 @@ def table() -> str:
 
 
 @pages.get(_NUMBER)
-def detail(number: int) -> str:
+def detail(number: int) -> str | Response:
     found = desk.detail(study(), number, *_viewer())
+    if request.headers.get("Sec-Fetch-Dest") == "document":  # opened in a tab of its own
+        return go("answers.table", search=found.answer.id)
     return render_template(
         "parts/answer.html",
         **found._asdict(),
-        coder=remembered("coder"),
+        coder=viewer(),
         coders=desk.coder_names(study()),
     )
 

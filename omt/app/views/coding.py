@@ -8,11 +8,11 @@ from omt.app.views.context import (
     STUDY,
     go,
     remember,
-    remembered,
     study,
     study_path,
     tell,
     tell_notes,
+    viewer,
     workspace,
 )
 from omt.app.views.guide import explanations
@@ -35,7 +35,7 @@ def named_coder() -> str:
     coder = request.args.get("coder", "").strip()[:LONGEST_NAME]
     if not coder:
         raise OmtError("Enter your name first, so that your codes are told from others'.")
-    return coder
+    return workspace().coder_now(study_path(), coder)
 
 
 def _queue(name: str) -> lists.Queue:
@@ -44,7 +44,7 @@ def _queue(name: str) -> lists.Queue:
 
 @pages.get("")
 def choose() -> str:
-    coder, overview = remembered("coder"), studies.overview(study())
+    coder, overview = viewer(), studies.overview(study())
     return render_template(
         "coding.html",
         coder=coder,
@@ -55,13 +55,16 @@ def choose() -> str:
         has_sample=bool(overview.samples),
         is_coded=any(run.source == "model" for run in overview.runs),
         to_practise=len(practice.offered(study(), coder)) if coder else 0,
+        in_samples=bool(coder and practice.offered(study(), coder, of_samples=True)),
         longest_name=LONGEST_NAME,
     )
 
 
 @pages.post("/coder")
 def name_coder() -> Response:
-    return remember(go("coding.choose"), "coder", request.form["coder"].strip()[:LONGEST_NAME])
+    coder = request.form["coder"].strip()[:LONGEST_NAME]
+    workspace().note_name(study_path(), coder, coder)
+    return remember(go("coding.choose"), "coder", coder)
 
 
 @pages.post("/draw/<any(random, people, doubtful, chosen):design>")
@@ -149,7 +152,8 @@ def write_workbook(name: str) -> Response:
 def apply() -> Response:
     path = save_upload()
     try:
-        applied = reviews.apply(study(), path, request.form["coder"].strip()[:LONGEST_NAME] or None)
+        coder = request.form["coder"].strip()[:LONGEST_NAME] or None
+        applied = reviews.apply(study(), path, coder, needs_name=True)
     finally:
         workspace().drop_upload(path)
     tell(ngettext("{n} human code was read.", "{n} human codes were read.", applied.found))

@@ -64,6 +64,11 @@ def remembered(name: str) -> str:
     return unquote(request.cookies.get(name, ""))
 
 
+def viewer() -> str:
+    """The coder who last gave her name in this browser."""
+    return workspace().coder_now(study_path(), remembered("coder"))
+
+
 def remember(response: Response, name: str, value: str) -> Response:
     """In the browser, since it is about the person at the keyboard and not about a study."""
     response.set_cookie(name, quote(value), _YEAR, httponly=True, samesite="Lax")

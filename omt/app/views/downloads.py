@@ -9,7 +9,7 @@ from werkzeug.wrappers import Response
 
 from omt.app.language import language
 from omt.app.views import asked
-from omt.app.views.context import STUDY, remembered, study, study_path
+from omt.app.views.context import STUDY, study, study_path
 from omt.app.views.sending import send
 from omt.jobs import Result, findings, hypotheses, outputs, reports, sharing_study, tables
 from omt.jobs.tables import TableName
@@ -35,7 +35,7 @@ def table(name: str, form: str) -> Response:
     """For R, the table comes with a codebook and a script that reads it."""
     rows = tables.table(study(), cast(TableName, name), asked.whose()).rows
     response = send(_name(name, form), partial(tables.write, rows=rows, codebook=form == "csv"))
-    tables.record_export(study(), cast(TableName, name), remembered("coder"))
+    tables.record_export(study(), cast(TableName, name))
     return response
 
 

@@ -134,4 +134,5 @@ def declare() -> Response:
 @pages.post("/variables/drop")
 def drop() -> Response:
     roster.drop_variables(study(), request.form["name"])
+    tell(_("“{name}” was deleted.", name=request.form["name"]))
     return back()

@@ -39,7 +39,8 @@ def _address(numbers: list[int], attempts: list[Attempt], feedback: bool = False
 
 @pages.post("/start")
 def start() -> Response:
-    return redirect(_address(practice.draw(study(), named_coder()), []), 303)
+    numbers = practice.draw(study(), named_coder(), "of_samples" in request.form)
+    return redirect(_address(numbers, []), 303)
 
 
 @pages.get("")

@@ -3,8 +3,19 @@
 from flask import Blueprint, render_template, request
 from werkzeug.wrappers import Response
 
+from omt.app.language import _
 from omt.app.views.coding import LONGEST_NAME
-from omt.app.views.context import STUDY, back, remember, remembered, study, tell_notes
+from omt.app.views.context import (
+    STUDY,
+    back,
+    remember,
+    remembered,
+    study,
+    study_path,
+    tell,
+    tell_notes,
+    workspace,
+)
 from omt.jobs import desk, roster
 
 pages = Blueprint("team", __name__, url_prefix=STUDY)
@@ -26,6 +37,8 @@ def coders() -> str:
 def change(action: str) -> Response:
     old, new = request.form["old"], request.form["new"].strip()[:LONGEST_NAME]
     tell_notes(roster.rename_coder(study(), old, new, merge=action == "merge"))
+    workspace().note_name(study_path(), old, new)
+    tell(_("{old} is now {new}.", old=old, new=new))
     is_hers = remembered("coder").casefold() == old.casefold()
     return remember(back(), "coder", new) if is_hers else back()
 
