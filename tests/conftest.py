@@ -148,7 +148,7 @@ def page():
         browser = playwright.chromium.launch(
             executable_path=chromium, args=[rules, "--disable-gpu"]
         )
-        opened = browser.new_page()
+        opened = browser.new_context().new_page()
         opened.set_default_timeout(120_000)
         yield opened
         browser.close()

@@ -85,7 +85,7 @@ def test_skipping_the_hard_half_is_not_a_random_sample(omt):
     assert "no random sample" in omt("agreement", "coded.csv", "r.xlsx").out
     omt("report", "coded.csv", "--human", "r.xlsx", "--output", "r.html")
     page = Path("r.html").read_text("utf-8")
-    assert "which are no random sample" in page and "simple random sample" not in page
+    assert "not drawn at random" in page and "simple random sample" not in page
 
 
 def test_the_icc_is_of_people_coded_in_full(lab):

@@ -88,7 +88,8 @@ def code_blind(page, store, codes):
     expect(page.get_by_text("You have skipped answers")).to_be_visible()
     expect(page.get_by_text("This list is done")).to_be_hidden()
     expect(page.locator("#saved")).to_contain_text("Saved")
-    assert sent and not [r.url for r in sent if re.search(r"\b[ALMF][1-5]\b|\d%|0\.\d", r.text())]
+    texts = [re.sub(r'"ticket": ?"[^"]*"', "", reply.text()) for reply in sent]
+    assert texts and not [text for text in texts if re.search(r"\b[ALMF][1-5]\b|\d%|0\.\d", text)]
 
     press(page, "Code the skipped", "link")
     assert on_desk(page) == skipped

@@ -41,6 +41,19 @@ def test_saved_formats_still_open(record, omt):
         assert person.items() >= before.items()
 
 
+def test_a_changed_study_its_workbook_and_its_shared_folder_still_open():
+    with package.Study.open(SAVED / "study-2" / "changed.omt") as saved, saved.copy() as study:
+        assert study.waves() == ["pre", "post"]
+        assert list(study.people()["reason"]) == [*[""] * 5, "too quick"]
+        assert list(study.variables()["reference"]) == ["20", "KG"]
+        assert study.codings()["earlier_text"].astype(bool).tolist() == [True, False, False]
+        with pytest.raises(package.OmtError, match="Removed already"):
+            study.remove("p4")
+        assert study.apply(SAVED / "study-2" / "review.xlsx") == 25
+        for each in (study, package.Study.open(SAVED / "shared-1")):
+            assert list(each.estimate()["estimate"][:3]) == pytest.approx([0.22, 0.38, 0.4])
+
+
 def test_the_wheel_has_the_model_the_corpus_and_the_templates(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],

@@ -164,7 +164,8 @@ def test_agreement_never_passes_doubtful_answers_off_as_a_sample(omt, reviewed):
     assert "no random sample" not in omt("agreement", "coded.csv", "r.xlsx").out
     assert "no random sample" in omt("agreement", "coded.csv", "fixed.csv").out
     omt("report", "coded.csv", "--human", "fixed.csv", "--output", "r.html")
-    assert Path("r.html").read_text("utf-8").count("no random sample") == 2
+    page = Path("r.html").read_text("utf-8")
+    assert "no random sample" in page and "not drawn at random" in page
     Path("d.csv").write_text("id,code,suggested\n" + "".join(f"{n}-A1,A2,A1\n" for n in range(21)))
     assert "no random sample" in omt("agreement", "coded.csv", "d.csv").out
 

@@ -42,7 +42,7 @@ class Workspace:
         self.own = own = self.folder / ".app"
         self._settings, self._uploads = own / "settings.json", own / "uploads"
         self._keys: dict[str, str] = {}
-        self._coders: dict[Path, dict[str, str]] = {}
+        self._coders: dict[str, dict[str, str]] = {}
         self._lock = threading.RLock()
         self.jobs = Jobs(own / "jobs", own / "turn", self.choose_model)
 
@@ -76,14 +76,14 @@ class Workspace:
         found = next((path for path in self.studies() if study_key(path) == key), None)
         return found or (self.find(self._keys[key]) if key in self._keys else None)
 
-    def note_name(self, path: Path, old: str, new: str) -> None:
+    def note_name(self, study: OpenStudy, old: str, new: str) -> None:
         """Likewise when a coder is renamed, until someone takes the old name anew."""
-        renamed = self._coders.setdefault(path, {})
+        renamed = self._coders.setdefault(studies.identity(study), {})
         renamed |= {name: new for name, own in renamed.items() if own == old}
         renamed |= {old.casefold(): new, new.casefold(): new}
 
-    def coder_now(self, path: Path, name: str) -> str:
-        return self._coders.get(path, {}).get(name.casefold(), name)
+    def coder_now(self, study: OpenStudy, name: str) -> str:
+        return self._coders.get(studies.identity(study), {}).get(name.casefold(), name)
 
     def remember(self, path: Path) -> None:
         self._list_first("studies", path)
@@ -116,7 +116,6 @@ class Workspace:
             path.rename(new)
             self._keys[study_key(path)] = study_key(new)
             self._keys.pop(study_key(new), None)
-            self._coders[new] = self._coders.pop(path, {})
             self.forget(path)
             self.remember(new)
         return new

@@ -173,6 +173,11 @@ def code(
     return Result(None, notes=notes, warnings=cautions.on_answers(study.store))
 
 
+def identity(study: OpenStudy) -> str:
+    """The same under any file name, and another for a study that takes its name."""
+    return study.store.contents.identity
+
+
 def has_uncoded(study: OpenStudy) -> bool:
     """Whether any text lacks a model's code."""
     return bool(study.store.uncoded())

@@ -35,7 +35,7 @@ def named_coder() -> str:
     coder = request.args.get("coder", "").strip()[:LONGEST_NAME]
     if not coder:
         raise OmtError("Enter your name first, so that your codes are told from others'.")
-    return workspace().coder_now(study_path(), coder)
+    return workspace().coder_now(study(), coder)
 
 
 def _queue(name: str) -> lists.Queue:
@@ -63,7 +63,7 @@ def choose() -> str:
 @pages.post("/coder")
 def name_coder() -> Response:
     coder = request.form["coder"].strip()[:LONGEST_NAME]
-    workspace().note_name(study_path(), coder, coder)
+    workspace().note_name(study(), coder, coder)
     return remember(go("coding.choose"), "coder", coder)
 
 

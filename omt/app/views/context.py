@@ -66,7 +66,7 @@ def remembered(name: str) -> str:
 
 def viewer() -> str:
     """The coder who last gave her name in this browser."""
-    return workspace().coder_now(study_path(), remembered("coder"))
+    return workspace().coder_now(study(), remembered("coder"))
 
 
 def remember(response: Response, name: str, value: str) -> Response:

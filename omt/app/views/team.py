@@ -11,7 +11,6 @@ from omt.app.views.context import (
     remember,
     remembered,
     study,
-    study_path,
     tell,
     tell_notes,
     workspace,
@@ -37,7 +36,7 @@ def coders() -> str:
 def change(action: str) -> Response:
     old, new = request.form["old"], request.form["new"].strip()[:LONGEST_NAME]
     tell_notes(roster.rename_coder(study(), old, new, merge=action == "merge"))
-    workspace().note_name(study_path(), old, new)
+    workspace().note_name(study(), old, new)
     tell(_("{old} is now {new}.", old=old, new=new))
     is_hers = remembered("coder").casefold() == old.casefold()
     return remember(back(), "coder", new) if is_hers else back()
