@@ -67,9 +67,9 @@ def write(
         write_codebook(path, rows, german, overwrite)
 
 
-def gives_away(study: OpenStudy) -> Message | None:
+def gives_away(study: OpenStudy, coder: str = "") -> Message | None:
     """The warning that goes with each answer's codes, while a blind sample is being coded."""
-    count = len(concealed(study.store, "")) if study.store.current_runs() else 0
+    count = len(concealed(study.store, coder)) if study.store.current_runs() else 0
     note = Plural(
         "This shows the model's code of {n} answer that is yet to be coded blind. The study "
         "records that, and the methods paragraph will say so.",
@@ -85,7 +85,7 @@ def record_export(study: OpenStudy, name: TableName, coder: str | None = None) -
     store = study.store
     if name == "scores" or not study.path or not os.access(study.path, os.W_OK):
         return Result(None)
-    warning = gives_away(study) if name != "codings" else None
+    warning = gives_away(study, coder or "") if name != "codings" else None
     shown = [answer.number for answer in store.answers()]
     store.log.expose(coder or "", shown, "possible", models=name != "codings")
     return Result(None, notes=[warning] if warning else [])

@@ -7,7 +7,7 @@ from flask import Blueprint, render_template, request
 
 from omt.app.language import language
 from omt.app.views import asked
-from omt.app.views.context import STUDY, study
+from omt.app.views.context import STUDY, study, viewer
 from omt.app.views.paging import requested_page
 from omt.errors import OmtError
 from omt.jobs import findings, reports, studies, tables
@@ -122,5 +122,5 @@ def downloads() -> str:
         "results/downloads.html",
         contents=overview.contents,
         has_codings=bool(overview.coders),
-        gives_away=tables.gives_away(study()),
+        gives_away=tables.gives_away(study(), viewer()),
     )
