@@ -4,6 +4,7 @@ import html
 import json
 import zipfile
 
+import pandas as pd
 import pytest
 import xlsxwriter
 import xlwt
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from odf import office, opendocument, table, text
 
-from omt import OmtError
+from omt import OmtError, Study
 from omt.survey.answers import join_cells
 from omt.survey.cells import limits
 from omt.survey.cells.comments import comments
@@ -168,6 +169,13 @@ def test_one_very_long_word_is_read(form, saved):
     assert len(open_survey(saved(form.format("a" * 200_000))).answers) == 2
     with pytest.raises(OmtError, match="name is past the limit"):
         open_survey(saved("a" * 200_000))
+
+
+def test_our_own_answer_table_opens_past_the_limit_of_a_workbook(tmp_path, monkeypatch, model):
+    study = Study.read(pd.DataFrame({"id": [1], "text": ["Chef"]})).code(model)
+    study.export(tmp_path / "t.xlsx", "answers")
+    monkeypatch.setattr(limits, "MAX_WORKBOOK_CELLS", 2)
+    assert Study.open(tmp_path / "t.xlsx").size == 1
 
 
 def test_a_workbooks_cells_are_counted_before_it_is_read(tmp_path, monkeypatch):

@@ -327,7 +327,7 @@ def test_left_out_pictures_make_no_group_effect_in_a_regression():
     rows = [
         (person, picture, "L1" if generator.random() < pull[picture] else "A1", person % 2)
         for person in range(200)
-        for picture in range(12 if person % 2 and person < 160 else 15)
+        for picture in range(12 if person % 2 else 15)
     ]
     study = coded_by_hand(rows, ("participant", "picture", "code", "g"), keep="g")
     assert ols("L ~ g", study.scores()).fit().params["g"] < -1

@@ -44,8 +44,8 @@ class _Rows:
         slots = np.column_stack([waves, pictures])
         slots, self._slot = np.unique(slots, axis=0, return_inverse=True)
         self._wave, self._slots_wave = waves[self.first], slots[:, 0]
-        # The pictures of a wave are those that most of its people answered.
-        self._is_usual = 2 * np.bincount(self._slot) > np.bincount(self._wave)[self._slots_wave]
+        # The pictures of a wave are those that over a tenth of its people answered.
+        self._is_usual = 10 * np.bincount(self._slot) > np.bincount(self._wave)[self._slots_wave]
         self.is_short = self.given < np.bincount(self._slots_wave, self._is_usual)[self._wave]
 
     def sums(self, counts: np.ndarray) -> np.ndarray:

@@ -65,13 +65,18 @@ def _cell_text(cell: "ReadOnlyCell", formula: object) -> str:
 
 
 def _checked_for_formulas(path: Path, archive: zipfile.ZipFile) -> bool:
-    """Count the cells before openpyxl spends minutes on them. Formulas make it read all twice."""
-    cells, has_formulas = 0, False
+    """Count the cells before openpyxl spends minutes on them. Formulas make it read all twice.
+
+    An answer table that omt wrote must open again, however long that takes.
+    """
+    cells, has_formulas, is_ours = 0, False, False
     for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
         xml = archive.read(name)
         cells += sum(map(xml.count, (b"<c ", b"<c>", b":c ", b":c>")))
         has_formulas |= any(end in xml for end in (b"</f>", b":f>"))
-    limits.check_cells(path, cells, limits.MAX_WORKBOOK_CELLS // (1 + has_formulas))
+        is_ours |= b">format_version<" in xml.partition(b"</row>")[0]
+    limit = limits.MAX_CELLS if is_ours else limits.MAX_WORKBOOK_CELLS // (1 + has_formulas)
+    limits.check_cells(path, cells, limit)
     return has_formulas
 
 
