@@ -84,7 +84,9 @@ def code_blind(page, store, codes):
     skipped = on_desk(page)
     page.keyboard.type("s")
     for _ in range(38):
-        page.keyboard.type(codes[store.answer(on_desk(page)).id].lower())
+        code = codes[store.answer(on_desk(page)).id]
+        page.wait_for_timeout(450 * (code == "0"))  # or it may be taken for a double tap
+        page.keyboard.type(code.lower())
     expect(page.get_by_text("You have skipped answers")).to_be_visible()
     expect(page.get_by_text("This list is done")).to_be_hidden()
     expect(page.locator("#saved")).to_contain_text("Saved")
@@ -96,7 +98,11 @@ def code_blind(page, store, codes):
     page.locator("[data-code=F2]").click()
     expect(page.locator("#saved")).to_contain_text("Saved")
     standing = {coding.answer: coding for coding in store.log.standing()}
-    assert len(standing) == 40 and all(c.blind and c.sample == 1 for c in standing.values())
+    assert [coding.sample for coding in standing.values()] == [1] * 40
+    assert {c.sight for c in standing.values()} == {
+        "",
+        "possible",
+    }  # some were on the screen before
     assert (standing[first].code, standing[first].note) == ("M4", MARKUP)
     assert standing[skipped].code == "F2"
     return first
