@@ -36,6 +36,8 @@ class _Rows:
     """A row for each person and wave, and the answers that belong to it."""
 
     def __init__(self, evidence: Evidence) -> None:
+        people.check_named(evidence.store)
+        evidence.check_anyone()
         waves = evidence.waves.map([*evidence.wave_names, ""].index, int)
         keys = evidence.people * (len(evidence.wave_names) + 1) + waves
         _, self.first, self.of_answer = np.unique(keys, return_index=True, return_inverse=True)
@@ -157,10 +159,13 @@ def _remarks(skipped: int, short: int) -> Iterator[Message]:
         )
 
 
+def known_of(evidence: Evidence) -> pd.DataFrame:
+    """`PersonData.known`, without the work of scoring."""
+    return _Rows(evidence).known()
+
+
 def people_data(evidence: Evidence, language: Language = "en") -> tuple[PersonData, list[Message]]:
     """With what a reader must know of the human scores."""
-    people.check_named(evidence.store)
-    evidence.check_anyone()
     rows, coded = _Rows(evidence), evidence.coded_for()
     validation = validate(evidence, coded, whole_people=True)
     sampled, strata, is_late = _design(evidence, validation)

@@ -1,6 +1,5 @@
 """Human coding on screen. No job here shows a coder the codes of her unfinished blind sample."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from omt.files.variables import Variable
 from omt.findings.improving import pick
 from omt.findings.planning import plan
 from omt.jobs.results import Result
-from omt.jobs.studies import OpenStudy
+from omt.jobs.studies import OpenStudy, can_record
 from omt.messages import Message
 from omt.study import coders, sampling
 from omt.study import queues as lists
@@ -72,7 +71,7 @@ def _record(study: OpenStudy, coder: str, shown: Iterable[int], sight: Sight) ->
     Someone who has given no name might be anyone.
     """
     numbers, log = set(shown), study.store.log
-    if study.path and os.access(study.path, os.W_OK):
+    if can_record(study):
         revealed = numbers & lists.concealed(study.store, coder) if coder else set()
         log.expose(coder, revealed)
         log.expose(coder, numbers - revealed, sight if coder else "possible")

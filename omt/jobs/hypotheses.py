@@ -19,7 +19,7 @@ from omt.findings.person_data import PersonData
 from omt.findings.regression import Regression
 from omt.findings.regression_planning import USUAL_MARGIN, PeoplePlan, people_needed
 from omt.findings.skipped import allowing_for_skips
-from omt.findings.study_people import column_of, people_data
+from omt.findings.study_people import column_of, known_of, people_data
 from omt.findings.variables import listed
 from omt.jobs.results import Result
 from omt.jobs.studies import OpenStudy
@@ -74,7 +74,7 @@ def choices(study: OpenStudy, language: Language) -> Choices:
 
 def describable(study: OpenStudy, names: Sequence[str]) -> list[str]:
     """Those that have a mean: all but variables of more than two groups."""
-    known = _data(study)[0].known
+    known = known_of(Evidence(study.store))
     many = [n for n in known if known[n].dtype == "category" and known[n].nunique() > 2]
     return [name for name in names if name and name not in many]
 
@@ -83,7 +83,7 @@ def formula_of(study: OpenStudy, outcome: str, predictors: Sequence[str], modera
     """The moderator is crossed with the first predictor. As numbers, both are centred."""
     if not outcome or not predictors:
         raise OmtError("Choose an outcome, and at least one predictor.")
-    groups = _data(study)[0].known.select_dtypes("category")
+    groups = known_of(Evidence(study.store)).select_dtypes("category")
 
     def term(name: str, centred: bool = False) -> str:
         quoted = name if name.isidentifier() else f"`{name}`"
@@ -123,8 +123,8 @@ def mediate(
 def describe(
     study: OpenStudy, names: str | Sequence[str], language: Language = "en"
 ) -> Result[Description]:
-    data, notes, _ = _data(study, names=listed(names), language=language)
     wanted = listed(names)
+    data, notes, _ = _data(study, names=wanted, language=language)
     found = allowing_for_skips(lambda own: descriptives.describe(own, wanted), data, wanted)
     return Result(found, found.sheet(), [*found.notes, *notes], cautions(study.store))
 

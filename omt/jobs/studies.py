@@ -178,6 +178,11 @@ def identity(study: OpenStudy) -> str:
     return study.store.contents.identity
 
 
+def can_record(study: OpenStudy) -> bool:
+    """A temporary or a read-only study cannot keep who was shown a code."""
+    return bool(study.path and os.access(study.path, os.W_OK))
+
+
 def has_uncoded(study: OpenStudy) -> bool:
     """Whether any text lacks a model's code."""
     return bool(study.store.uncoded())

@@ -1,6 +1,5 @@
 """A study's four tables, and their files."""
 
-import os
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +8,7 @@ from omt.files.guard import check_output_file, note_written
 from omt.files.sheet import Sheet
 from omt.files.tables import check_capacity, check_format, write_table
 from omt.jobs.results import Result
-from omt.jobs.studies import OpenStudy, warnings
+from omt.jobs.studies import OpenStudy, can_record, warnings
 from omt.messages import Message, Plural
 from omt.study import persons, tables
 from omt.study.codebook import companions, write_codebook
@@ -83,7 +82,7 @@ def gives_away(study: OpenStudy, coder: str = "") -> Message | None:
 def record_export(study: OpenStudy, name: TableName, coder: str | None = None) -> Result[None]:
     """Anyone may read a file, unless it is for one coder."""
     store = study.store
-    if name == "scores" or not study.path or not os.access(study.path, os.W_OK):
+    if name == "scores" or not can_record(study):
         return Result(None)
     warning = gives_away(study, coder or "") if name != "codings" else None
     shown = [answer.number for answer in store.answers()]

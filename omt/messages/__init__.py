@@ -5,7 +5,7 @@ A message's key is its English text, with `{fields}` for its values. de.po has t
 
 import gettext
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from string import Formatter
@@ -143,6 +143,15 @@ def verbatim(text: str) -> Message:
 
 def joined(messages: Iterable[Message]) -> Message:
     return Message("{sentences: }", sentences=list(messages))
+
+
+def listings(found: Mapping[Message, Sequence[str]]) -> list[Message]:
+    """A note for each heading that has names under it."""
+    return [
+        Message("{what}: {why}", what=what, why=some(names))
+        for what, names in found.items()
+        if names
+    ]
 
 
 def some(names: Sequence[str | Message]) -> Message:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from omt.blanks import is_empty
 from omt.errors import OmtError
-from omt.messages import Message, Plural, Remedy, some
+from omt.messages import Message, Plural, Remedy, listings, some
 from omt.study.matching import letters
 from omt.study.placing import Adding, Placed, Placing, owner, place
 from omt.study.store import Store
@@ -153,7 +153,7 @@ class Changes:
             notes.append(
                 Message("The answers so far become the wave {name!r}.", name=placing.first_wave)
             )
-        notes += [Message("{what}: {why}", what=w, why=some(n)) for w, n in listed.items() if n]
+        notes += listings(listed)
         if placing.removed:
             notes.append(
                 Message("Left out, having been removed from the study: {n}.", n=placing.removed)

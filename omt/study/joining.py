@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from omt.errors import OmtError
-from omt.messages import Message, Plural, Remedy, some
+from omt.messages import Message, Plural, Remedy, listings
 from omt.study import facts, people, variables
 from omt.study.matching import Names
 from omt.study.store import Store
@@ -42,8 +42,7 @@ def _wave_column(store: Store, table: Table, layout: Layout, person: int) -> int
 
 
 def _notes(found: dict[Message, list[str]]) -> list[Message]:
-    listed = ((what, list(dict.fromkeys(names))) for what, names in found.items() if names)
-    return [Message("{what}: {why}", what=what, why=some(names)) for what, names in listed]
+    return listings({what: list(dict.fromkeys(names)) for what, names in found.items()})
 
 
 def join(store: Store, table: Table, layout: Layout, wave: str | None = None) -> list[Message]:

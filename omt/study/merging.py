@@ -106,11 +106,11 @@ def merge(store: Store, codings: Sequence[Coding], named: bool, is_copy: bool) -
     `named` is whether the user has said who coded. A table that omt wrote `is_copy` of the codes.
     """
     standing = {_place(coding): coding for coding in store.log.standing()}
-    history = store.log.unretracted()
     read = defaultdict(set)  # what each workbook has said before, with its notes
-    for coding in (coding for coding in history if workbook_of(coding.origin)):
+    for coding in (c for c in store.log.unretracted() if workbook_of(c.origin)):
         read[_place(coding), coding.code, workbook_of(coding.origin)].add(coding.note)
-    ever = {(coding.answer, coding.coder.casefold(), coding.code) for coding in store.log.history()}
+    copiable = store.log.history() if is_copy else []
+    ever = {(coding.answer, coding.coder.casefold(), coding.code) for coding in copiable}
     new, replaced, outdated = [], Counter[str](), 0
     for coding in codings:
         before, workbook = standing.get(_place(coding)), workbook_of(coding.origin)
@@ -119,7 +119,7 @@ def merge(store: Store, codings: Sequence[Coding], named: bool, is_copy: bool) -
         noted = read[_place(coding), coding.code, workbook]
         was_read = bool(noted) and (differs or coding.note in noted)
         edited_back = before and differs and workbook_of(before.origin) == workbook and not is_older
-        copied = is_copy and coding.sight != "seen"
+        copied = coding.sight != "seen"
         copied &= (coding.answer, coding.coder.casefold(), coding.code) in ever
         if before and _repeats(before, coding):
             continue

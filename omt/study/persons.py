@@ -13,7 +13,7 @@ import numpy as np
 from omt.errors import OmtError
 from omt.files.sheet import Sheet
 from omt.files.variables import Cell, Variable
-from omt.messages import Message, Plural, Remedy, some
+from omt.messages import Message, Plural, Remedy, listings
 from omt.scheme import CODES, LEVELS, MOTIVES, aspects, split_code
 from omt.study.columns import labelled_sheet
 from omt.study.people import answers_of
@@ -353,6 +353,6 @@ def summary(store: Store, whose: Whose = "final") -> list[Message]:
     span = Message("{least} to {most}", least=least, most=most) if least < most else least
     return [
         Message("{rows}, with {span} answers each", rows=rows, span=span),
-        *(Message("{what}: {why}", what=w, why=some(list(names))) for w, names in found.items()),
+        *listings({what: list(names) for what, names in found.items()}),
         *([scales] if sources["human"] and sources["model"] else []),
     ]

@@ -7,8 +7,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from dateutil import parser
-
 from omt.errors import OmtError
 from omt.files.variables import read_number
 from omt.study.records import Contents
@@ -48,6 +46,8 @@ def _by_number(name: str) -> float:
 
 
 def _by_date(name: str) -> datetime:
+    from dateutil import parser
+
     if not _DATE.fullmatch(name):
         month = f"{_place(_MONTHS, name) + 1}"
         return datetime(int(next(re.finditer(r"\d{4}", name))[0]), int(month), 1)

@@ -36,12 +36,14 @@ def _filter() -> Filter:
 
 def _viewer() -> tuple[str, bool]:
     """Who is looking, and whether it was she who asked to see the codes in blind samples."""
-    return viewer(), request.args.get("reveal") == (viewer() or "on")
+    coder = viewer()
+    return coder, request.args.get("reveal") == (coder or "on")
 
 
 @pages.get("")
 def table() -> str:
-    search = desk.search(study(), _filter(), request.args.get("order", "number"), *_viewer())
+    coder, reveals = _viewer()
+    search = desk.search(study(), _filter(), request.args.get("order", "number"), coder, reveals)
     page, overview = requested_page(search.total()), studies.overview(study())
     return render_template(
         "answers.html",
@@ -49,8 +51,8 @@ def table() -> str:
         page=page,
         order=search.order,
         hidden=search.hidden,
-        coder=search.coder,
-        reveals=_viewer()[1],
+        coder=coder,
+        reveals=reveals,
         leaves_out=bool(search.wanted.without),
         has_sample=bool(overview.samples),
         contents=overview.contents,

@@ -45,6 +45,7 @@ def _queue(name: str) -> lists.Queue:
 @pages.get("")
 def choose() -> str:
     coder, overview = viewer(), studies.overview(study())
+    can_practise = bool(coder and practice.offered(study(), coder))
     return render_template(
         "coding.html",
         coder=coder,
@@ -54,8 +55,10 @@ def choose() -> str:
         usual_size=lists.usual_size(study()),
         has_sample=bool(overview.samples),
         is_coded=any(run.source == "model" for run in overview.runs),
-        to_practise=len(practice.offered(study(), coder)) if coder else 0,
-        in_samples=bool(coder and practice.offered(study(), coder, of_samples=True)),
+        can_practise=can_practise,
+        only_in_samples=bool(
+            coder and not can_practise and practice.offered(study(), coder, of_samples=True)
+        ),
         longest_name=LONGEST_NAME,
     )
 

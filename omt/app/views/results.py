@@ -75,7 +75,7 @@ def hypotheses() -> str:
     """A choice that cannot be tested leaves the form in place."""
     choices, shown = tests.choices(study(), language()), dict[str, Any](result=None, problem=None)
     try:
-        shown |= _tested() if asked.formulas() else {}
+        shown |= _tested() if request.args.get("outcome") else {}
     except OmtError as error:
         shown["problem"] = error.message
     return render_template("results/hypotheses.html", choices=choices, **shown)
